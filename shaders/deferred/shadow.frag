@@ -1,0 +1,4 @@
+#version 330 core
+// The shadow map holds depth only.
+
+void main() {}
