@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import moderngl
 
@@ -70,13 +70,8 @@ def run(
 def _run_offscreen(options: argparse.Namespace, create: RendererFactory, gl_version: int) -> None:
     # Where ldconfig does not list the libraries, glcontext falls back on the unversioned names,
     # which only -dev packages install.
-    ctx = moderngl.create_context(
-        require=gl_version,
-        standalone=True,
-        backend="egl",
-        libgl="libGL.so.1",
-        libegl="libEGL.so.1",
-    )
+    egl: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    ctx = moderngl.create_context(require=gl_version, standalone=True, **egl)
     screen = ctx.framebuffer(ctx.texture(options.size, 4))
     renderer = create(ctx, options.size)
     for frame in range(options.frames or HEADLESS_FRAMES):

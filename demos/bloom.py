@@ -3,7 +3,6 @@
 import itertools
 
 import moderngl
-
 from app import Size
 from programs import ScreenPass
 from targets import Target, halved

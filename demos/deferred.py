@@ -2,11 +2,10 @@
 
 import math
 
-import moderngl
-import numpy as np
-
 import app
 import deferred_scene as scene
+import moderngl
+import numpy as np
 import programs
 from bloom import Bloom
 from matrices import Matrix, Vec3, look_at, orthographic, perspective, to_bytes

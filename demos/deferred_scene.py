@@ -6,9 +6,8 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 import meshes
+import numpy as np
 from matrices import Matrix, Vec3, normalize, place, rotate, scale, translate
 
 SUN_DIRECTION = normalize((-0.86, 0.235, -0.42))
@@ -131,7 +130,7 @@ def _desert() -> Iterator[Prop]:
     rng = random.Random(5)
     for index in range(18):
         size = rng.uniform(0.2, 0.6)
-        position = _around(rng.uniform(10.5, 16), rng.uniform(-2.0, 2.0), 0.0)
+        position = _around(rng.uniform(10.5, 16), rng.uniform(-0.25, 2.0), 0.0)
         tumble = rotate("y", rng.uniform(0, 6)) @ rotate("x", rng.uniform(-0.4, 0.4))
         model = translate(*position) @ tumble @ scale(1.3 * size, 0.8 * size, size)
         yield Prop("rock", model, RED_STONE) if index % 3 else Prop("box", model, STONE)

@@ -1,11 +1,12 @@
 """4x4 transforms that act on column vectors. Angles are in radians."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating[Any]]
 Vec3 = tuple[float, float, float]
 
 

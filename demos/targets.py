@@ -1,7 +1,6 @@
 """Textures and framebuffers to render into."""
 
 import moderngl
-
 from app import Size
 
 
