@@ -1,0 +1,73 @@
+"""From the names that a user typed to the jobs that measure them."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..model.counters import PORTABLE, PRESETS, TIME, Counter, is_vendor_name
+from ..model.errors import InputError
+from ..model.reasons import Reason
+from .interfaces import Job, Source
+
+
+class Request(NamedTuple):
+    counters: list[str]
+    required: list[str]  # asked for by name, as against through a preset
+
+
+class Plan(NamedTuple):
+    counters: dict[str, Counter]
+    unavailable: dict[str, Reason]
+    jobs: list[Job]
+
+
+def unknown(
+    what: str, name: str, known: Iterable[str], otherwise: str = "see `rangeprof counters`"
+) -> InputError:
+    nearest = difflib.get_close_matches(name, list(known), cutoff=0.5)
+    hint = f"did you mean {' or '.join(nearest)}?" if nearest else otherwise
+    return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def resolve(names: str | Sequence[str] | None, check_vendor: Callable[[str], None]) -> Request:
+    """Expand presets. `check_vendor` raises InputError for a name that no vendor knows."""
+    typed = names if isinstance(names, str) else ",".join(names or ["default"])
+    counters: list[str] = []
+    required = []
+    for name in typed.replace(",", " ").split():
+        if name in PRESETS:
+            counters += PRESETS[name]
+            continue
+        if is_vendor_name(name):
+            check_vendor(name)
+        elif name not in PORTABLE:
+            raise unknown("counter or preset", name, [*PORTABLE, *PRESETS])
+        counters.append(name)
+        required.append(name)
+    if not counters:
+        raise InputError("no counter was named")
+    return Request(list(dict.fromkeys(counters)), required)
+
+
+def plan(names: Sequence[str], sources: Mapping[str, Source], repeat: int | None) -> Plan:
+    """Each source gets passes of its own, so that none disturbs the timers, which go first."""
+    probed = {name: sources[source_of(name)].probe(name) for name in names}
+    rates = [
+        name for name, found in probed.items() if isinstance(found, Counter) and found.per_time
+    ]
+    if rates:
+        probed = {TIME: sources["timer"].probe(TIME), **probed}
+        if isinstance(probed[TIME], Reason):
+            probed.update(dict.fromkeys(rates, probed[TIME]))
+    counters = {name: found for name, found in probed.items() if isinstance(found, Counter)}
+    jobs = []
+    for key, source in sources.items():
+        if own := [name for name, counter in counters.items() if counter.source == key]:
+            jobs += source.plan(own, repeat)
+    jobs.sort(key=lambda job: job.source != "timer")
+    unavailable = {name: found for name, found in probed.items() if isinstance(found, Reason)}
+    return Plan(counters, unavailable, jobs)
+
+
+def source_of(name: str) -> str:
+    return PORTABLE[name].source if name in PORTABLE else "hardware"

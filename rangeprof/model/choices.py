@@ -1,0 +1,5 @@
+"""The choices and defaults that the command line and the Python API share."""
+
+VIEWS = "range", "draw", "shader", "line"
+FRAME_ENDS = "swap", "readback"
+TIMEOUT_S = 300.0

@@ -1,0 +1,96 @@
+"""A Profile as JSON: the result file."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .counters import Counter
+from .errors import InputError
+from .profile import Profile, Range, plain
+from .reasons import Reason
+
+SCHEMA = 1
+
+
+def _reason(why: Reason) -> dict[str, str]:
+    return {"reason": why.code, "cause": why.cause, "remedy": why.remedy}
+
+
+def _parse_reason(entry: dict[str, Any]) -> Reason:
+    return Reason(str(entry["reason"]), str(entry["cause"]), str(entry["remedy"]))
+
+
+def dumps(profile: Profile) -> str:
+    spreads = {name: profile.spread(name).tolist() for name in profile.counters}
+    samples = {name: array.tolist() for name, array in profile.samples.items()}
+    document = {
+        "schema": SCHEMA,
+        "device": profile.device,
+        "frame": profile.frame,
+        "replay": profile.replay,
+        "counters": [counter._asdict() for counter in profile.counters.values()],
+        "ranges": [
+            {
+                "path": row.path,
+                "count": row.count,
+                "kind": row.kind,
+                "values": row.values,
+                "spread": {name: plain(column[i]) for name, column in spreads.items()},
+                "samples": {name: list(map(plain, rows[i])) for name, rows in samples.items()},
+                "missing": {name: _reason(why) for name, why in row.missing.items()},
+            }
+            for i, row in enumerate(profile.ranges)
+        ],
+        "unavailable": [{"counter": c, **_reason(why)} for c, why in profile.unavailable.items()],
+        "notes": profile.notes,
+    }
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def load(path: str | os.PathLike[str]) -> Profile:
+    """The Profile in a file from `rangeprof profile --format json` or `Profile.save`."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+        if document["schema"] > SCHEMA:
+            raise InputError(
+                f"{path} has schema {document['schema']}, and this rangeprof reads up to "
+                f"{SCHEMA}; upgrade rangeprof"
+            )
+        return _profile(document)
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError) as error:
+        fault = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{path} is not a result of `rangeprof profile --format json`: {fault}"
+        ) from error
+
+
+def _profile(document: dict[str, Any]) -> Profile:
+    rows = document["ranges"]
+    counters = {entry["name"]: Counter(**entry) for entry in document["counters"]}
+    if rows[0]["path"]:
+        raise ValueError("its first range is not the whole frame")
+    ranges = [
+        Range(
+            tuple(map(str, row["path"])),
+            int(row["count"]),
+            str(row["kind"]),
+            missing={name: _parse_reason(why) for name, why in row["missing"].items()},
+        )
+        for row in rows
+    ]
+    return Profile(
+        device=dict(document["device"]),
+        frame=dict(document["frame"]),
+        replay=dict(document["replay"]),
+        ranges=ranges,
+        counters=counters,
+        samples={
+            name: np.ma.masked_invalid(np.array([row["samples"][name] for row in rows], float))
+            for name in counters
+        },
+        unavailable={entry["counter"]: _parse_reason(entry) for entry in document["unavailable"]},
+        notes=list(map(str, document["notes"])),
+    )
