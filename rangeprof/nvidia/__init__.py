@@ -1,0 +1,1 @@
+"""NVIDIA hardware counters, read through the driver's device-wide sampler."""

@@ -1,0 +1,116 @@
+"""NVIDIA's hardware counters as a counter source."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ..engine.interfaces import Collected, Job, Workload
+from ..engine.layout import Floats
+from ..model.counters import Counter
+from ..model.errors import CannotMeasureError, cannot
+from ..model.reasons import Reason, reason
+from . import sampler
+from .catalogue import Catalogue, Schedule
+from .device import explain
+from .formulas import Formula, Term, formula
+from .idle import Idle
+from .nvperf import NvperfError
+from .windows import Sample, Windows
+
+_REPEATS = 3
+_RETRIES = 3
+# Zero on an idle GPU and the same in every run of a frame, unless another process adds to it.
+WITNESS = "sm__inst_executed.sum"
+
+
+@cache
+def schedule(chip: Catalogue, counters: tuple[str, ...]) -> Schedule:
+    formulas = [formula(chip, name) for name in counters]
+    metrics = [m for each in formulas if isinstance(each, Formula) for m in each.metrics()]
+    return chip.schedule(dict.fromkeys([*metrics, WITNESS]))
+
+
+class HardwareSource:
+    def __init__(self, device: int, chip: Catalogue, workload: Workload) -> None:
+        self._device, self._chip, self._workload = device, chip, workload
+        self._formulas: dict[str, Formula] = {}
+
+    def probe(self, name: str) -> Counter | Reason:
+        found = formula(self._chip, name)
+        if isinstance(found, Reason):
+            return found
+        self._formulas[name] = found
+        return found.counter
+
+    def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
+        passes = schedule(self._chip, tuple(counters)).passes
+        return [Job("hardware", tuple(counters), passes, repeat or _REPEATS)]
+
+    def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
+        planned = schedule(self._chip, job.counters)
+        try:
+            windows = Windows(self._device, self._chip, planned, self._workload)
+            with sampler.session(self._device, planned, windows.most_triggers):
+                samples = [_quiet_sample(windows, tick) for _ in range(job.repeats)]
+        except (NvperfError, sampler.LostSamplesError) as error:
+            raise CannotMeasureError(explain(error)) from error
+        return decode([self._formulas[name] for name in job.counters], samples)
+
+
+def _quiet_sample(windows: Windows, tick: Callable[[], object]) -> Sample:
+    for _ in range(_RETRIES):
+        sample = windows.sample(tick)
+        if not sample.values[WITNESS][-sample.empty :].any():
+            return sample
+    raise cannot("gpu-shared")
+
+
+def decode(formulas: Sequence[Formula], samples: Sequence[Sample]) -> Collected:
+    """Each formula's value for each row and sample, without what an idle GPU adds."""
+    collected = Collected({})
+    for each in formulas:
+        name = each.counter.name
+        values, margin = _sum(each.terms, samples)
+        drowned = (margin > 0) & (np.median(values, axis=1) <= margin)
+        if each.over:
+            below = _sum(each.over, samples)[0]
+            values = values / np.where(below > 0, below, np.nan)
+        values = np.maximum(values, 0) * each.scale
+        if each.counter.unit in ("count", "bytes") and not each.counter.per_time:
+            values = values.round()
+        values[drowned] = np.nan
+        collected.samples[name] = values
+        rows = np.flatnonzero(drowned).tolist()
+        collected.missing[name] = dict.fromkeys(rows, reason("below-noise"))
+        idle = samples[0].values[each.terms[0].metric][-samples[0].empty :]
+        if not each.terms[0].amount and np.ptp(np.nan_to_num(idle)) > 0:
+            collected.notes.append(f"{name} includes the sampler's own activity.")
+    totals = [sample.values[WITNESS][0] for sample in samples]
+    if max(totals) > 1.01 * min(totals):
+        collected.notes.append(
+            "Instruction counts varied between replays: another process used the GPU, or the "
+            "frame's work depends on timing. Hardware counters are less certain than usual."
+        )
+    return collected
+
+
+def _sum(terms: Sequence[Term], samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+    """Rows × samples, and each row's noise floor."""
+    parts = np.array([[_net(term, sample) for sample in samples] for term in terms]).sum(axis=0)
+    return parts[:, 0].T, np.median(parts[:, 1], axis=0)
+
+
+def _net(term: Term, sample: Sample) -> tuple[Floats, Floats]:
+    values, durations = sample.values[term.metric], sample.durations[term.metric]
+    rows, empty = slice(-sample.empty), slice(-sample.empty, None)
+    if not term.amount:
+        return values[rows], np.zeros_like(values[rows])
+    if term.clock:
+        # Undo the division by the window. That leaves the seconds that the work would take at
+        # 100% (or at one a cycle), which the engine sets against the range's own time.
+        cycles = sample.values[term.clock]
+        values = values * cycles / np.nanmax(cycles / sample.durations[term.clock]) / 1e9
+    values = np.where(sample.windows > 0, values, 0)
+    idle = Idle.fit(values[empty], durations[empty])
+    return idle.subtract(values[rows], sample.windows[rows], durations[rows])
