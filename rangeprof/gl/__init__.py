@@ -1,0 +1,1 @@
+"""OpenGL: the call table, the hook, capture and replay."""

@@ -1,0 +1,153 @@
+"""Following EGL and GLX: which context is current where, what it shares, and when it swaps."""
+
+import ctypes as ct
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import get_ident
+from typing import Any, Protocol
+
+from .memory import Jump, address_of, redirect_export
+
+# For each function: what it does, and its result and arguments (p pointer or XID, i int, v void).
+# In the arguments, C is the context, S the one that it shares with, and D the drawable.
+_FUNCTIONS = {
+    "eglGetProcAddress": ("lookup", "p", "p"),
+    "eglCreateContext": ("create", "p", "ppSp"),
+    "eglMakeCurrent": ("switch", "i", "pDpC"),
+    "eglReleaseThread": ("switch", "i", ""),
+    "eglDestroyContext": ("destroy", "i", "pC"),
+    "eglTerminate": ("destroy", "i", "p"),
+    "eglSwapBuffers": ("swap", "i", "pp"),
+    "eglSwapBuffersWithDamageEXT": ("swap", "i", "pppi"),
+    "eglSwapBuffersWithDamageKHR": ("swap", "i", "pppi"),
+    "glXGetProcAddress": ("lookup", "p", "p"),
+    "glXGetProcAddressARB": ("lookup", "p", "p"),
+    "glXCreateContext": ("create", "p", "ppSi"),
+    "glXCreateNewContext": ("create", "p", "ppiSi"),
+    "glXCreateContextAttribsARB": ("create", "p", "ppSip"),
+    "glXMakeCurrent": ("switch", "i", "pDC"),
+    "glXMakeContextCurrent": ("switch", "i", "pDpC"),
+    "glXDestroyContext": ("destroy", "v", "pC"),
+    "glXSwapBuffers": ("swap", "v", "pp"),
+}
+_LIBRARIES = {"libEGL.so.1": "egl", "libGLX.so.0": "glX", "libGL.so.1": "glX"}
+_SIZE_QUERIES = {
+    "egl": ("libEGL.so.1", "eglQuerySurface", 0x3057, 0x3056),  # EGL_WIDTH, EGL_HEIGHT
+    "glX": ("libGLX.so.0", "glXQueryDrawable", 0x801D, 0x801E),  # GLX_WIDTH, GLX_HEIGHT
+}
+
+
+@dataclass(eq=False)
+class Context:
+    system: str  # "egl" or "glX"
+    group: object  # the same for contexts that share objects
+    display: int = 0
+    drawable: int = 0
+    destroyed: bool = False  # it can stay current, but its window may have gone
+
+    def size(self) -> tuple[int, int]:
+        library, function, *attributes = _SIZE_QUERIES[self.system]
+        values = [ct.c_int(), ct.c_int()]
+        if self.drawable:
+            place = ct.c_void_p(self.display), ct.c_void_p(self.drawable)
+            for attribute, value in zip(attributes, values, strict=True):
+                ct.CDLL(library)[function](*place, attribute, ct.byref(value))
+        return values[0].value, values[1].value
+
+
+class Events(Protocol):
+    def entered(self, context: Context) -> None:
+        """It has become current on this thread."""
+
+    def leaving(self, context: Context) -> None:
+        """It is still current, but is about to be released or destroyed."""
+
+    def swapping(self) -> None:
+        """The buffers are about to be swapped."""
+
+
+class Windowing:
+    def __init__(self, events: Events) -> None:
+        self.current: dict[int, Context] = {}  # by thread
+        self._events = events
+        self._contexts: dict[int, Context] = {}
+        self._jumps: dict[int, tuple[Jump, object]] = {}  # by the function that each stands for
+        self._inside: set[int] = set()  # threads in one of these functions, which call each other
+
+    def install(self) -> None:
+        exports = []
+        for file, system in _LIBRARIES.items():  # all are loaded first, to bind to each other
+            with suppress(OSError):
+                library = ct.CDLL(file)
+                found = (n for n in _FUNCTIONS if n.startswith(system) and hasattr(library, n))
+                exports += [(name, address_of(library[name])) for name in found]
+        for name, address in exports:
+            redirect_export(address, self._stand_in(name, address))
+
+    def remove(self) -> None:
+        for real, (jump, _) in self._jumps.items():
+            jump.aim(real)
+
+    def _stand_in(self, name: str, address: int) -> int:
+        if any(address == jump.address for jump, _ in self._jumps.values()):
+            return address
+        if address not in self._jumps:
+            action, result, letters = _FUNCTIONS[name]
+            types: dict[str, Any] = {"v": None, "i": ct.c_int}
+            prototype = ct.CFUNCTYPE(*(types.get(c, ct.c_size_t) for c in result + letters))
+            real, handle = prototype(address), getattr(self, f"_{action}")
+
+            def call(*args: int) -> Any:
+                thread = get_ident()
+                if thread in self._inside:
+                    return real(*args)
+                self._inside.add(thread)
+                try:
+                    return handle(name[:3], real, args, letters)
+                finally:
+                    self._inside.discard(thread)
+
+            callback = prototype(call)
+            self._jumps[address] = Jump(address_of(callback)), callback
+        return self._jumps[address][0].address
+
+    def _lookup(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
+        address: int = real(*args)
+        name = ct.string_at(args[0]).decode("latin-1") if address and args[0] else ""
+        return self._stand_in(name, address) if name in _FUNCTIONS else address
+
+    def _create(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
+        shared = self._contexts.get(args[letters.index("S")])
+        if handle := real(*args):
+            self._contexts[handle] = Context(system, shared.group if shared else object())
+        return handle
+
+    def _switch(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
+        given = dict(zip(letters, args, strict=True))
+        thread, handle = get_ident(), given.get("C")
+        old = self.current.get(thread)
+        new = self._contexts.setdefault(handle, Context(system, object())) if handle else None
+        if old and not new and old.system != system:
+            return real(*args)  # one window system cannot release the other's context
+        if old and old is not new:
+            self._events.leaving(old)
+        succeeded = real(*args)
+        if succeeded and new:
+            new.display, new.drawable = args[0], given["D"]
+            self.current[thread] = new
+            self._events.entered(new)
+        elif succeeded:
+            self.current.pop(thread, None)
+        return succeeded
+
+    def _destroy(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
+        current = self.current.get(get_ident())
+        if current and ("C" not in letters or self._contexts.get(args[1]) is current):
+            self._events.leaving(current)
+            current.destroyed = True
+        return real(*args)
+
+    def _swap(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
+        self._events.swapping()
+        return real(*args)

@@ -1,0 +1,39 @@
+"""Which device and kind of context the current one is."""
+
+import ctypes as ct
+import re
+from typing import Any
+
+from ..model.errors import cannot
+from .api import Api
+from .table import enums as GL
+
+_SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software rasterizer|lavapipe", re.IGNORECASE)
+_COMPATIBILITY = GL.CONTEXT_COMPATIBILITY_PROFILE_BIT
+_DEVICE_UUID = 0x9597  # GL_EXT_memory_object
+# Drivers offer these on every context, whichever version was asked for.
+_NEEDED = "GL_ARB_direct_state_access", "GL_ARB_program_interface_query"
+
+
+def identify(gl: Api) -> dict[str, Any]:
+    """Raises CannotMeasureError for a context that cannot be captured or replayed on."""
+    version, renderer = gl.string(GL.VERSION), gl.string(GL.RENDERER)
+    if version.startswith("OpenGL ES"):
+        raise cannot("unsupported-api", "OpenGL ES")
+    extensions = gl.extensions()
+    if missing := [name for name in _NEEDED if name not in extensions]:
+        raise cannot("missing-extension", f"{' and '.join(missing)} (it gives OpenGL {version})")
+    software = bool(_SOFTWARE.search(renderer))
+    legacy = version < "3.1" or bool(gl.integer(GL.CONTEXT_PROFILE_MASK) & _COMPATIBILITY)
+    uuid = ct.create_string_buffer(16)
+    if "GL_EXT_memory_object" in extensions and not software:
+        gl.glGetUnsignedBytei_vEXT(_DEVICE_UUID, 0, uuid)
+    return {
+        "api": "opengl",
+        "renderer": renderer,
+        "vendor": gl.string(GL.VENDOR),
+        "version": version,
+        "software": software,
+        "compatibility": legacy or "GL_ARB_compatibility" in extensions,
+        "uuid": uuid.raw.hex() if any(uuid.raw) else None,
+    }

@@ -1,0 +1,1 @@
+"""OpenGL as data. It drives the hook, the recorder and the replayer."""
