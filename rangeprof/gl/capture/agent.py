@@ -1,0 +1,94 @@
+"""The recorder's life inside a program, and its reports to the process that started it."""
+
+import atexit
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from ...model import markers
+from ...model.reasons import Reason, reason
+from .. import rpcap
+from ..hook import interrupts
+from .recorder import Recorder
+
+_PROGRESS_S = 0.25
+
+
+class Agent:
+    """Each report is a line of JSON, whose fields update those of the reports before it."""
+
+    def __init__(
+        self, pipe: int, path: str, title: str, frame: int | None, frame_end: str | None
+    ) -> None:
+        os.set_inheritable(pipe, False)
+        self._pipe, self._path, self._title = pipe, path, title
+        self._reported_at = 0.0
+        try:
+            self._recorder = Recorder(frame, frame_end, self)
+        except OSError as error:
+            self._report(outcome=reason("no-driver", error), settled=True)
+            os._exit(1)
+        self._recorder.install()
+        markers.listener = self._recorder
+        interrupts.install(self._recorder.interrupted)
+        atexit.register(self._exit)  # the first to register, and so the last to run
+        os.register_at_fork(after_in_child=self._leave_child)
+        self._hide_stop()
+        self._report(hooked=True)
+
+    def _report(self, **fields: Any) -> None:
+        with suppress(OSError):  # nobody is listening any more
+            os.write(self._pipe, json.dumps(fields).encode() + b"\n")
+
+    def progress(self, **fields: int) -> None:
+        now = time.monotonic()
+        if "frames" not in fields or now - self._reported_at > _PROGRESS_S:
+            self._reported_at = now
+            self._report(**fields)
+
+    def deliver(self, outcome: rpcap.Capture | Reason | None) -> None:
+        if isinstance(outcome, rpcap.Capture):
+            outcome.frame["program"] = self._title
+            try:
+                rpcap.write(outcome, self._path)
+            except OSError as error:
+                self._report(outcome=None, write_error=error.strerror, settled=True)
+            else:
+                self._report(outcome=outcome.frame)
+        else:
+            self._report(outcome=outcome)
+
+    def settle(self, waited: bool) -> None:
+        markers.listener = None
+        self._report(settled=True, waited=waited)
+
+    def _hide_stop(self) -> None:
+        """The program is stopped with SIGINT, so that its clean-up runs. That is no error."""
+        previous = sys.excepthook
+
+        def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+            if kind is not KeyboardInterrupt or not self._recorder.frames.leading.delivered:
+                previous(kind, error, traceback)
+
+        sys.excepthook = hook
+
+    def _leave_child(self) -> None:
+        atexit.unregister(self._exit)
+        markers.listener = None
+        self._recorder.remove()
+        if self._pipe >= 0:
+            os.close(self._pipe)
+            self._pipe = -1
+
+    def _exit(self) -> None:
+        recorder = self._recorder
+        try:
+            if not hasattr(sys, "last_value"):  # an uncaught exception leaves half a frame
+                recorder.exit()
+            self._report(frames=recorder.frames.leading.count, exited=True)
+        finally:
+            markers.listener = None
+            recorder.remove()  # no callback may run once the interpreter has gone

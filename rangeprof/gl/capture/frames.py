@@ -1,0 +1,130 @@
+"""Where frames end, and which one is kept.
+
+A frame ends at a swap or `rangeprof.frame()`. A program with neither ends one at a glFinish or
+readback after new work. Which kind a program is cannot be known ahead, so both rules count, and
+record, until the first swap settles it.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ...model.reasons import Reason, reason
+from ..rpcap import Capture
+from ..snapshot.shared import UnfaithfulError
+from .take import Take
+
+SWAP, MARK, READBACK, EXIT = "swap", "frame()", "readback", "exit"
+# Without --frame: the first frame from the third on that links nothing and does about as much work
+# as the one before; failing that, the tenth or the last.
+_FIRST_STEADY, _LAST_TRIED = 3, 10
+# How long a program must go on without a swap to count as one that has none.
+_PATIENCE_S, _PATIENCE_WITH_WINDOW_S = 2.0, 5.0
+
+
+class Outlet(Protocol):
+    def progress(self, **fields: int) -> None:
+        """What the program has got to."""
+
+    def deliver(self, outcome: Capture | Reason | None) -> None:
+        """The best result so far, which replaces the one before."""
+
+    def settle(self, waited: bool) -> None:
+        """The last result stands."""
+
+
+@dataclass
+class Rule:
+    count: int = 0  # frames that have ended
+    take: Take | None = None
+    previous: tuple[int, str] = (0, "")  # the last take's work and fault
+    delivered: bool = False
+    decided_at: float | None = None
+
+
+class Frames:
+    def __init__(self, wanted: int | None, only: str | None, outlet: Outlet) -> None:
+        """`only` is SWAP or READBACK, to use just that rule."""
+        self._wanted, self._outlet = wanted, outlet
+        self.swaps = Rule() if only != READBACK else None
+        self.readbacks = Rule() if only != SWAP else None
+        self.worked = False  # since the last end of a frame
+        self.marked = False  # the program calls rangeprof.frame()
+        self.settled = False
+        self._last_end = ""
+        self._patience = _PATIENCE_S
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [] if self.settled else [rule for rule in (self.swaps, self.readbacks) if rule]
+
+    @property
+    def takes(self) -> list[Take]:
+        return [rule.take for rule in self.rules if rule.take]
+
+    def wants(self, rule: Rule, ahead: int = 1) -> bool:
+        return rule.decided_at is None and self._wanted in (None, rule.count + ahead)
+
+    def end(self, how: str, seal: Callable[[Take], None]) -> None:
+        rule = self.readbacks if how == READBACK else self.swaps
+        if rule is None or self.settled:
+            return
+        self.marked |= how == MARK
+        if not self.worked and (how == READBACK or {how, self._last_end} == {SWAP, MARK}):
+            self._last_end = "" if how != READBACK else self._last_end
+            return  # nothing new, or a swap and a mark that end the same frame
+        if how != READBACK and self.readbacks:
+            if self.readbacks.delivered:
+                self._outlet.deliver(None)
+            self.readbacks = None
+        self.worked, self._last_end = False, how
+        self._close(rule, how, seal)
+        if rule.decided_at is not None:
+            provisional = rule is self.readbacks and self.swaps is not None
+            if not provisional or time.monotonic() - rule.decided_at >= self._patience:
+                self.settle(waited=provisional)
+
+    def settle(self, waited: bool = False) -> None:
+        self.settled = True
+        self._outlet.settle(waited)
+
+    @property
+    def leading(self) -> Rule:
+        """The rule that applies if the program ends now."""
+        rule = self.readbacks if self.readbacks and self.readbacks.count else self.swaps
+        return rule or self.readbacks or Rule()
+
+    def exit(self, seal: Callable[[Take], None]) -> None:
+        rule = self.leading
+        if not self.settled and rule.take and rule.take.work and not rule.delivered:
+            self._close(rule, EXIT, seal)
+
+    def _close(self, rule: Rule, how: str, seal: Callable[[Take], None]) -> None:
+        wanted, take, rule.take = self.wants(rule), rule.take, None
+        rule.count += 1
+        if not wanted:
+            return
+        steady = False
+        if take and take.work:
+            seal(take)
+            work, fault = rule.previous
+            alike = abs(take.work - work) <= 0.1 * work and take.fault == fault
+            steady = rule.count >= _FIRST_STEADY and alike and not take.linked
+            self._deliver(take, {"number": rule.count, "ended_by": how})
+            rule.previous, rule.delivered = (take.work, take.fault), True
+        elif self._wanted:
+            self._outlet.deliver(reason("no-work", f"frame {rule.count} draws nothing"))
+            rule.delivered = True
+        if self._wanted or steady or (rule.delivered and rule.count >= _LAST_TRIED):
+            rule.decided_at = time.monotonic()
+
+    def _deliver(self, take: Take, frame: dict[str, Any]) -> None:
+        try:
+            capture = take.capture(frame)
+        except UnfaithfulError as error:
+            self._outlet.deliver(reason("unfaithful-frame", f"in frame {frame['number']}, {error}"))
+            return
+        if capture.window and capture.window["double"] and capture.window["width"] > 16:
+            self._patience = _PATIENCE_WITH_WINDOW_S
+        self._outlet.deliver(capture)

@@ -1,0 +1,55 @@
+"""Keeping what each program was linked from. Programs delete their shaders, so it cannot wait."""
+
+import ctypes as ct
+import os
+from typing import Any
+
+from ..table import enums as GL
+from ..table.commands import Call
+from . import sites
+from .scope import Run, Scope
+
+
+def _source(scope: Scope, shader: int) -> dict[str, Any]:
+    gl = scope.gl
+    size = gl.one("glGetShaderiv", shader, GL.SHADER_SOURCE_LENGTH)
+    source = gl.text("glGetShaderSource", shader, size=size)
+    return {"stage": gl.one("glGetShaderiv", shader, GL.SHADER_TYPE), "source": source}
+
+
+def _array(kind: Any, address: int | None, count: int) -> list[Any]:
+    return list((kind * count).from_address(address)) if address and count > 0 else []
+
+
+def track(scope: Scope, name: str, args: Call, run: Run) -> int | None:
+    """Note a command of the PROGRAM role. Returns the program, if it has linked one."""
+    gl, shaders, result = scope.gl, scope.shared.shaders, run()
+    if name == "glCompileShader":
+        if gl.glIsShader(args[0]):
+            shaders[args[0]] = _source(scope, args[0])
+        return None
+    if name == "glShaderBinary":
+        binary = {"format": args[2], "binary": ct.string_at(args[3], args[4])}
+        for shader in filter(gl.glIsShader, _array(ct.c_uint32, args[1], args[0])):
+            shaders[shader] = {**_source(scope, shader), **binary}
+        return None
+    if name == "glSpecializeShader":
+        constants = [_array(ct.c_uint32, address, args[2]) for address in args[3:]]
+        entry = {"entry": ct.string_at(args[1]), "constants": constants}
+        shaders[args[0]] = {**shaders.get(args[0], {}), **entry}
+        return None
+
+    program: int = result if name == "glCreateShaderProgramv" else args[0]
+    if not gl.glIsProgram(program) or not gl.one("glGetProgramiv", program, GL.LINK_STATUS):
+        return None
+    if name == "glCreateShaderProgramv":
+        stages = [{"stage": args[0], "source": b"".join(_array(ct.c_char_p, args[2], args[1]))}]
+    elif name == "glProgramBinary":
+        stages = [{"stage": 0, "format": args[1], "binary": ct.string_at(args[2], args[3])}]
+    else:
+        attached = (ct.c_uint32 * gl.one("glGetProgramiv", program, GL.ATTACHED_SHADERS))()
+        gl.glGetAttachedShaders(program, len(attached), None, attached)
+        stages = [shaders.get(shader) or _source(scope, shader) for shader in attached]
+    file, line, _ = sites.caller()
+    scope.shared.linked(program, stages, f"{os.path.basename(file)}:{line}")
+    return program

@@ -1,0 +1,1 @@
+"""Running a captured frame again, headless, and measuring it."""

@@ -1,0 +1,59 @@
+"""Carrying out the `@` calls that write data. Each checks that the data fits where it goes."""
+
+import ctypes as ct
+from contextlib import closing
+
+from ..api import Api
+from ..snapshot import buffers
+from ..snapshot.surfaces import Stage, Surface
+from ..snapshot.transfer import Level, bind, plain
+from ..table import enums as GL
+
+
+class Effects:
+    def __init__(self, gl: Api) -> None:
+        self._gl = gl
+        self._stages: dict[tuple[Surface, int], Stage] = {}
+        self._no_samples = gl.one("glGenQueries", 1)
+        gl.glBeginQuery(GL.SAMPLES_PASSED, self._no_samples)
+        gl.glEndQuery(GL.SAMPLES_PASSED)
+
+    def fill(self, buffer: ct.c_uint32, offset: int, data: bytes) -> None:
+        """By way of a copy, which immutable storage accepts too."""
+        with self._gl.temporary("buffer") as source:
+            self._gl.glNamedBufferData(source, len(data), data, GL.STREAM_COPY)
+            self._gl.glCopyNamedBufferSubData(source, buffer, 0, offset, len(data))
+
+    def store(self, buffer: ct.c_uint32, offset: int, data: bytes) -> None:
+        mapping = buffers.mapping(self._gl, buffer.value)
+        if (
+            mapping
+            and mapping.access & GL.MAP_WRITE_BIT
+            and 0 <= offset <= mapping.length - len(data)
+        ):
+            ct.memmove(mapping.address + offset, data, len(data))
+
+    def texels(
+        self, texture: ct.c_uint32, target: int, level: int, layout: int, kind: int, data: bytes
+    ) -> None:
+        with bind(self._gl, target, texture.value), plain(self._gl, "UNPACK"):
+            Level(self._gl, target, level).write(layout, kind, data)
+
+    def surface(
+        self, name: ct.c_uint32, surface: Surface, layout: int, kind: int, data: bytes, again: bool
+    ) -> None:
+        """One that is to be written `again` keeps its stage, so that a blit will do."""
+        stage = self._stages.get((surface, id(data)))
+        if stage is None:
+            stage = Stage(self._gl, surface)
+            stage.write(layout, kind, data)
+        if again:
+            self._stages[surface, id(data)] = stage
+            stage.push(name.value)
+        else:
+            with closing(stage):
+                stage.push(name.value)
+
+    def condition(self, passes: bool) -> None:
+        mode = GL.QUERY_WAIT_INVERTED if passes else GL.QUERY_WAIT
+        self._gl.glBeginConditionalRender(self._no_samples, mode)

@@ -1,0 +1,144 @@
+"""A headless context like the captured one, on the same GPU where that can be had."""
+
+import ctypes as ct
+from collections.abc import Iterator
+from typing import Any
+
+from ...model.errors import CannotMeasureError, InputError, cannot
+from ..api import Api
+from ..identity import identify
+
+_NONE, _EXTENSIONS, _PLATFORM_DEVICE, _OPENGL_API = 0x3038, 0x3055, 0x313F, 0x30A2
+_SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT = 0x3033, 1, 0x3040, 8
+_MAJOR, _MINOR, _PROFILE, _CORE_BIT, _COMPATIBILITY_BIT = 0x3098, 0x30FB, 0x30FD, 1, 2
+_WIDTH, _HEIGHT, _COLORSPACE, _SRGB = 0x3057, 0x3056, 0x309D, 0x3089
+_COMPONENT_TYPE, _FLOAT = 0x3339, 0x333B
+_BITS = {
+    "red": 0x3024,
+    "green": 0x3023,
+    "blue": 0x3022,
+    "alpha": 0x3021,
+    "depth": 0x3025,
+    "stencil": 0x3026,
+    "samples": 0x3031,
+}
+_MOST = 1024  # devices or configs
+
+
+def _attributes(*values: int) -> "ct.Array[ct.c_int]":
+    return (ct.c_int * (len(values) + 1))(*values, _NONE)
+
+
+class _Egl:
+    def __init__(self) -> None:
+        try:
+            library = ct.CDLL("libEGL.so.1")
+        except OSError as error:
+            raise cannot("no-driver", error) from error
+        self._find = ct.CFUNCTYPE(ct.c_size_t, ct.c_char_p)(("eglGetProcAddress", library))
+
+    def address(self, name: str) -> int:
+        return int(self._find(name.encode()))
+
+    def __call__(self, name: str, *args: object, result: Any = ct.c_int) -> Any:
+        address = self.address(f"egl{name}")
+        return ct.CFUNCTYPE(result)(address)(*args) if address else 0
+
+    def handle(self, name: str, *args: object) -> ct.c_void_p:
+        return ct.c_void_p(self(name, *args, result=ct.c_void_p))
+
+    def handles(self, name: str, *args: object, limit_first: bool) -> list[ct.c_void_p]:
+        found, count = (ct.c_void_p * _MOST)(), ct.c_int()
+        self(name, *args, *((_MOST, found) if limit_first else (found, _MOST)), ct.byref(count))
+        return [ct.c_void_p(each) for each in found[: count.value]]
+
+    def is_software(self, device: ct.c_void_p) -> bool:
+        extensions = self("QueryDeviceStringEXT", device, _EXTENSIONS, result=ct.c_char_p)
+        return b"EGL_MESA_device_software" in (extensions or b"")
+
+    def _config(self, display: ct.c_void_p, window: dict[str, int]) -> ct.c_void_p | None:
+        wanted = [_SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT]
+        wanted += [_COMPONENT_TYPE, _FLOAT] if window.get("floating") else []
+
+        def distance(config: ct.c_void_p) -> int:
+            total, value = 0, ct.c_int()
+            for part, attribute in _BITS.items():
+                self("GetConfigAttrib", display, config, attribute, ct.byref(value))
+                gap = value.value - window.get(part, 0)
+                total += gap if gap >= 0 else -100 * gap
+            return total
+
+        configs = self.handles("ChooseConfig", display, _attributes(*wanted), limit_first=False)
+        return min(configs, key=distance, default=None)
+
+    def make_current(self, device: ct.c_void_p, original: dict[str, Any], window: Any) -> bool:
+        display = self.handle("GetPlatformDisplayEXT", _PLATFORM_DEVICE, device, None)
+        if not display or not self("Initialize", display, None, None):
+            return False
+        self("BindAPI", _OPENGL_API)
+        config = self._config(display, window or {})
+        profile = _PROFILE, _COMPATIBILITY_BIT if original["compatibility"] else _CORE_BIT
+        for major, minor in map(int, original["version"][:3].split(".")), (3, 3):
+            wanted = _attributes(_MAJOR, major, _MINOR, minor, *profile)
+            if context := self.handle("CreateContext", display, config, None, wanted):
+                break
+        else:
+            return False
+        surface = None
+        if window:
+            size = _WIDTH, window["width"], _HEIGHT, window["height"]
+            for space in (_COLORSPACE, _SRGB) * window["srgb"], ():
+                shape = _attributes(*size, *space)
+                if surface := self.handle("CreatePbufferSurface", display, config, shape):
+                    break
+            else:
+                return False
+        return bool(self("MakeCurrent", display, surface, surface, context))
+
+
+def same_device(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    if one["uuid"] and other["uuid"]:
+        return bool(one["uuid"] == other["uuid"])
+    return bool(one["renderer"] == other["renderer"])
+
+
+def open_context(
+    original: dict[str, Any], window: dict[str, int] | None, choice: str | None, *, strict: bool
+) -> tuple[Api, dict[str, Any]]:
+    """`choice` is a device's number or part of its name. `strict` allows no stand-in device."""
+    egl = _Egl()
+    gl, devices = Api(egl.address), egl.handles("QueryDevicesEXT", limit_first=True)
+    seen: dict[int, dict[str, Any]] = {}
+    refusal = cannot("no-driver", f"none of EGL's {len(devices)} devices gives a context")
+
+    def usable(indices: list[int]) -> Iterator[int]:
+        nonlocal refusal
+        for index in indices:
+            if egl.make_current(devices[index], original, window):
+                try:
+                    seen[index] = identify(gl)
+                except CannotMeasureError as error:
+                    refusal = error
+                else:
+                    yield index
+
+    # Opening a device takes time, so those of the original's kind are tried first.
+    order = sorted(
+        range(len(devices)), key=lambda i: egl.is_software(devices[i]) != original["software"]
+    )
+    for index in usable(order):
+        if choice is None and same_device(seen[index], original):
+            return gl, seen[index]
+        named = (
+            choice and not choice.isdigit() and choice.lower() in seen[index]["renderer"].lower()
+        )
+        if named or choice == str(index):
+            return gl, seen[index]
+    if seen and choice is not None:
+        listing = "; ".join(f"{index}: {seen[index]['renderer']}" for index in sorted(seen))
+        raise InputError(f"no device matches {choice!r}. There are: {listing}")
+    if seen and strict:
+        raise cannot("original-gpu-absent", original["renderer"])
+    for index in usable(sorted(seen, key=lambda i: seen[i]["software"])):
+        return gl, seen[index]
+    raise refusal

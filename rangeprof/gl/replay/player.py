@@ -1,0 +1,126 @@
+"""Rebuilding a capture's objects, and bringing them back to the start of the frame."""
+
+import ctypes as ct
+from collections.abc import Iterable
+
+from ...model.errors import cannot
+from ..api import Api
+from ..rpcap import Capture, Resource
+from ..snapshot import legacy, state, vertices
+from ..snapshot.shared import Shared
+from ..table import enums as GL
+from ..table import names, sizes
+from ..table.commands import Call, command
+from ..table.names import Key
+from .binder import Binder, Op, execute
+from .outline import NOTES, outline
+
+
+def check_pointers(gl: Api, call: Call, op: Op) -> None:
+    """Raise ValueError unless each pointer leads to as much memory as the call is about to use."""
+    if call[0][0] == "@" or call[0] in names.MAKERS or call[0] in names.DELETERS:
+        return
+    called, args = command(call[0]), call[1:]
+    for index in called.pointers:
+        rule, given, ready = sizes.rule(called, index), args[index], op[1][index]
+        if given is None or (rule.size is None and isinstance(given, tuple)):
+            continue
+        if isinstance(given, int):
+            fits = rule.is_offset(gl)
+        else:
+            memory = ready if isinstance(ready, bytes | ct.Array) else given
+            fits = rule.size is not None and len(memory) >= rule.size(gl, called.named(args))
+        if not fits:
+            raise ValueError(f"the {called.parameters[index].name} of {call[0]} does not fit it")
+
+
+class Player:
+    def __init__(self, gl: Api, capture: Capture, compatibility: bool) -> None:
+        self.gl, self.capture, self._compatibility = gl, capture, compatibility
+        self.binder = binder = Binder(gl)
+        self.outline = outline(capture.calls, capture.state, capture.resources)
+        fresh = [
+            *(legacy.describe(gl) if compatibility else []),
+            *state.describe(gl, Shared(), compatibility),
+            *vertices.describe(gl, 0, compatibility)[0].build,
+        ]
+        self._fresh = list(map(binder.bind, fresh))
+        for resource in capture.resources:
+            self._run_checked([*resource.build, *resource.contents])
+        execute(self._fresh)
+        self._run_checked(capture.state)
+
+        binder.hold_data()
+        made = {
+            (kind, name)
+            for call in capture.calls
+            if (kind := names.MAKERS.get(call[0]) or names.DELETERS.get(call[0]))
+            for name in names.unpack(call[-1])
+        }
+        rebuilt = _with_dependants(
+            {*made, *capture.rebuilt, ("vertex_array", 0)}, capture.resources
+        )
+        refilled = rebuilt | set(capture.refilled)
+        self._stale = [key for key in rebuilt if key[0] in names.CLASSES]
+        self._restore = [
+            binder.bind(call)
+            for r in capture.resources
+            for call in [*r.build * (r.key in rebuilt), *r.contents * (r.key in refilled)]
+        ]
+        self._state = list(map(binder.bind, capture.state))
+        self.ops = [binder.bind(call) for call in capture.calls if call[0] not in NOTES]
+        binder.paced = any(call[0] == "@store" for call in capture.calls)
+
+    def _run_checked(self, calls: Iterable[Call]) -> None:
+        for call in calls:
+            op = self.binder.bind(call)
+            check_pointers(self.gl, call, op)
+            op[0](*op[1])
+        # Other errors are expected: a snapshot sets state whether or not this context has it.
+        if GL.OUT_OF_MEMORY in self.gl.errors():
+            raise cannot("replay-failed", "ran out of GPU memory for the frame's resources")
+
+    def reset(self) -> None:
+        gl = self.gl
+        gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)
+        gl.glFinish()
+        self._unwind()
+        execute(self._fresh)
+        for key in self._stale:
+            self.binder.delete(*key)
+        execute(self._restore)
+        execute(self._fresh)
+        execute(self._state)
+        gl.glFinish()
+        gl.errors()
+
+    def _unwind(self) -> None:
+        """Close whatever the frame left open. Where nothing is, these calls only set an error."""
+        gl = self.gl
+        gl.glEndConditionalRender()
+        if not self._compatibility:
+            return
+
+        def pop(function: str, depth: int, floor: int) -> None:
+            for _ in range(gl.integer(depth) - floor):
+                getattr(gl, function)()
+
+        pop("glPopAttrib", GL.ATTRIB_STACK_DEPTH, 0)
+        pop("glPopClientAttrib", GL.CLIENT_ATTRIB_STACK_DEPTH, 0)
+        stacks = [("MODELVIEW", 0), ("PROJECTION", 0)]
+        for stack, unit in stacks + [
+            ("TEXTURE", u) for u in range(gl.integer(GL.MAX_TEXTURE_COORDS))
+        ]:
+            gl.glActiveTexture(GL.TEXTURE0 + unit)
+            gl.glMatrixMode(getattr(GL, stack))
+            pop("glPopMatrix", getattr(GL, f"{stack}_STACK_DEPTH"), 1)
+
+
+def _with_dependants(keys: set[Key], resources: list[Resource]) -> set[Key]:
+    """Whatever holds an object that is made anew has to be made anew too. Programs never are."""
+    for resource in resources:
+        if resource.kind == "program":
+            keys.discard(resource.key)
+        elif resource.key not in keys and not keys.isdisjoint(names.all_references(resource.build)):
+            keys.add(resource.key)
+    return keys

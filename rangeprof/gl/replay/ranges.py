@@ -1,0 +1,162 @@
+"""The rows of each view, from a frame's outline."""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from ...engine.layout import Layout, Row
+from ...model.errors import InputError
+from ..table import roles
+from .outline import Outline, Work
+
+OUTSIDE = "(outside ranges)"
+MOST_DEPTH = 256
+Path = tuple[str, ...]
+Span = tuple[int, int]
+
+
+class _Rows:
+    def __init__(self, steps: int) -> None:
+        self.rows: dict[Path, Row] = {(): Row((), "frame", [(0, steps)])}
+
+    def add(self, path: Path, kind: str, span: Span) -> None:
+        self.rows.setdefault(path, Row(path, kind)).spans.append(span)
+
+    def in_tree_order(self) -> list[Row]:
+        """Parents before children, and siblings in the order in which they first ran."""
+        rank = {
+            path: (row.kind == "outside", min(row.spans), index)
+            for index, (path, row) in enumerate(self.rows.items())
+        }
+        order = sorted(rank, key=lambda path: [rank[path[: n + 1]] for n in range(len(path))])
+        return [self.rows[path] for path in order]
+
+
+class _Distinct:
+    """Numbers the different things that would go by one name, in the order of their first use."""
+
+    def __init__(self) -> None:
+        self._names: dict[tuple[object, str], str] = {}
+        self._uses: Counter[str] = Counter()
+
+    def __call__(self, identity: object, name: str) -> str:
+        if (identity, name) not in self._names:
+            self._uses[name] += 1
+            self._names[identity, name] = name + f" #{self._uses[name]}" * (self._uses[name] > 1)
+        return self._names[identity, name]
+
+
+def _marked(outline: Outline, notes: list[str]) -> list[tuple[Path, Span]]:
+    starts = [work.start for work in outline.work]
+    found: list[tuple[Path, Span]] = []
+    stack: list[tuple[str, str, int, bool]] = []  # source, name, start, opened earlier
+
+    def close(step: int) -> tuple[str, str]:
+        path = tuple(entry[1] for entry in stack)
+        source, name, start, earlier = stack.pop()
+        # One that an earlier frame left open, and that this one only closes, is no range here.
+        if not earlier or bisect_left(starts, start) < bisect_left(starts, step):
+            found.append((path, (start, step)))
+        return source, name
+
+    for step, source, name, earlier in outline.markers:
+        if name is not None:
+            stack.append((source, name, step, earlier))
+            if len(stack) > MOST_DEPTH:
+                raise InputError(f"ranges nest more than {MOST_DEPTH} deep; is one never closed?")
+            if earlier:
+                notes.append(f"The range {name!r} began in an earlier frame.")
+        elif any(entry[0] == source for entry in stack):
+            # Debug groups and rangeprof.range may overlap. The inner one is then split in two.
+            inner = []
+            while stack[-1][0] != source:
+                inner.append(close(step))
+            close(step)
+            stack += [(*entry, step, True) for entry in reversed(inner)]
+        else:
+            notes.append("The frame closes a range that is not open.")
+    while stack:
+        close(outline.steps)
+    return found
+
+
+def _gaps(outline: Outline, ranges: Iterable[tuple[Path, Span]]) -> Iterator[Span]:
+    """The stretches with work in them between the top-level ranges."""
+    starts, edge = [work.start for work in outline.work], 0
+    tops = sorted(span for path, span in ranges if len(path) == 1)
+    for start, end in [*tops, (outline.steps, outline.steps)]:
+        if bisect_left(starts, edge) < bisect_left(starts, start):
+            yield edge, start
+        edge = end
+
+
+def _subject(work: Work) -> tuple[object, str]:
+    if work.role in (roles.DRAW, roles.CLEAR):
+        return work.target
+    if work.role == roles.BLIT:
+        return work.target[0], f"blit to {work.target[1]}"
+    if work.role == roles.DISPATCH:
+        return work.program[0], f"dispatch {work.program[1]}"
+    return None, work.role
+
+
+def _inferred(outline: Outline) -> Iterator[tuple[Path, Span]]:
+    """A range for each run of work on one target or compute program. Uploads join what follows."""
+    distinct, edge = _Distinct(), 0
+    rest = [work for work in outline.work if work.role != roles.UPLOAD]
+    for (identity, subject), run in groupby(rest, _subject):
+        works = list(run)
+        function = next((w for w in works if w.role == roles.DRAW), works[0]).site[2]
+        name = subject if function[:1] in ("", "<") else f"{function}: {subject}"
+        yield (distinct(identity, name),), (edge, works[-1].end)
+        edge = works[-1].end
+    if outline.work and outline.work[-1].end > edge:
+        yield (roles.UPLOAD,), (edge, outline.work[-1].end)
+
+
+def _pieces(outline: Outline, edges: list[int]) -> Iterator[tuple[Work, Span]]:
+    """Each piece of work, with the state changes that lead up to it."""
+    previous = 0
+    for work in outline.work:
+        yield work, (max(previous, edges[bisect_right(edges, work.start) - 1]), work.end)
+        previous = work.end
+
+
+def layout(outline: Outline, view: str) -> tuple[Layout, list[str]]:
+    rows, notes, distinct = _Rows(outline.steps), list[str](), _Distinct()
+    if view in ("range", "draw"):
+        ranges = _marked(outline, notes)
+        for path, span in ranges:
+            rows.add(path, "marked", span)
+        for span in _gaps(outline, ranges) if ranges else ():
+            rows.add((OUTSIDE,), "outside", span)
+        for path, span in () if ranges else _inferred(outline):
+            rows.add(path, "inferred", span)
+    edges = sorted({edge for row in rows.rows.values() for span in row.spans for edge in span})
+    owners = _owners(rows, edges) if view == "draw" else {}
+    for number, (work, span) in enumerate(_pieces(outline, edges) if view != "range" else (), 1):
+        file, line, function = work.site
+        if view == "draw":
+            parent = owners[edges[bisect_right(edges, work.start) - 1]]
+            path = *parent, f"{number} {work.call}"
+        elif view == "shader":
+            path = (distinct(*work.program) if work.program[1] else f"({work.role})",)
+        else:
+            place = f"{os.path.basename(file)}:{line} {function}" if file else "(no Python line)"
+            path = (distinct(file, place),)
+        rows.add(path, view, span)
+    work_steps = [work.start for work in outline.work]
+    return Layout(rows.in_tree_order(), work_steps), list(dict.fromkeys(notes))
+
+
+def _owners(rows: _Rows, edges: list[int]) -> dict[int, Path]:
+    """The innermost range that runs from each edge on."""
+    owners: dict[int, Path] = {}
+    for path in sorted(rows.rows, key=len):
+        for start, end in rows.rows[path].spans:
+            owners.update(
+                dict.fromkeys(edges[bisect_left(edges, start) : bisect_left(edges, end)], path)
+            )
+    return owners

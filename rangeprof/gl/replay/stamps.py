@@ -1,0 +1,108 @@
+"""Timing a frame on a GPU, with a timestamp at each boundary.
+
+A GPU that catches up with the CPU would have its waiting timed too. So the frame is cut into
+segments that are each quick to submit, and each is queued behind a filler. A call that makes the
+CPU wait for the GPU gets a segment of its own.
+"""
+
+import time
+from bisect import bisect_left, bisect_right
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.layout import Floats
+from ...model.errors import cannot
+from ..table import enums as GL
+from . import queries
+from .binder import Op, execute
+from .pace import FILLER_NS, Filler
+from .workload import Frame
+
+_SUBMIT_NS = FILLER_NS * 0.4
+_BLOCKED_NS = FILLER_NS * 0.3
+
+
+class _Segment(NamedTuple):
+    ops: list[Op]  # with the stamps among them
+    stamps: list[int]
+    intervals: list[int]  # of the layout, for the time between each stamp and the next
+    blocks: bool
+
+
+def differences(stamps: list[int], bits: int, wall_ns: int) -> Floats:
+    """Nanoseconds between stamps, across a wrap of the counter. NaN where they cannot be true."""
+    spans = [(b - a) % 2**bits for a, b in pairwise(stamps)]
+    return np.array([span if span <= wall_ns else np.nan for span in spans], float)
+
+
+class Stamps:
+    def __init__(self, frame: Frame, filler: Filler) -> None:
+        self._frame, self._filler, self._gl = frame, filler, frame.player.gl
+        self._bits = self._gl.one("glGetQueryiv", GL.TIMESTAMP, GL.QUERY_COUNTER_BITS)
+        self.waiting: set[int] = set()  # intervals in which the GPU had to wait for the CPU
+        self._segments = [self._segment(*piece) for piece in self._survey()]
+
+    def _survey(self) -> list[tuple[int, int, bool]]:
+        """Each segment's steps and whether it blocks, from how long the CPU spends in each call."""
+        frame, gl, clock = self._frame, self._gl, time.perf_counter_ns
+        ops, sealed = frame.player.ops, frame.player.outline.sealed
+        stamp, boundaries = queries.generate(gl, 1)[0], set(frame.layout.boundaries)
+        cuts, blocking = {0, len(ops)}, set()
+        frame.restore()
+        opened = None
+        for step, (function, args) in enumerate(ops):
+            if step not in sealed and (opened is None or clock() - opened > _SUBMIT_NS):
+                cuts.add(step)
+                self._open()
+                opened = clock()
+            if step in boundaries:
+                gl.glQueryCounter(stamp, GL.TIMESTAMP)
+            start = clock()
+            function(*args)
+            if clock() - start > _BLOCKED_NS and not {step, step + 1} & sealed:
+                cuts |= {step, step + 1}
+                blocking.add(step)
+                opened = None
+        return [(start, end, start in blocking) for start, end in pairwise(sorted(cuts))]
+
+    def _segment(self, start: int, end: int, blocks: bool) -> _Segment:
+        player, boundaries = self._frame.player, self._frame.layout.boundaries
+        work = player.outline.work
+        at = bisect_left(work, start, key=lambda each: each.start)
+        if blocks and (at == len(work) or work[at].start != start):
+            return _Segment(player.ops[start:end], [], [], blocks)  # a wait, with no work to time
+        first = bisect_right(boundaries, start)
+        edges = [start, *boundaries[first : bisect_left(boundaries, end)], end]
+        stamps = queries.generate(self._gl, len(edges))
+        ops: list[Op] = []
+        for query, (a, b) in zip(stamps, pairwise([*edges, end]), strict=True):
+            ops += [(self._gl.glQueryCounter, (query, GL.TIMESTAMP)), *player.ops[a:b]]
+        return _Segment(ops, stamps, list(range(first - 1, first + len(edges) - 2)), blocks)
+
+    def _open(self) -> None:
+        self._gl.glFinish()
+        self._filler.queue()
+        self._gl.glFlush()
+
+    def sample(self) -> tuple[Floats, set[int]]:
+        """Each interval's time, and the intervals whose calls the GPU reached too soon."""
+        gl, late = self._gl, set[int]()
+        self._frame.restore()
+        began = time.perf_counter_ns()
+        for segment in self._segments:
+            if segment.stamps:
+                self._open()
+            execute(segment.ops)
+            gl.glFlush()
+            if segment.stamps and queries.is_ready(gl, segment.stamps[0]):
+                (self.waiting if segment.blocks else late).update(segment.intervals)
+        timed = [(s.intervals, queries.results(gl, s.stamps)) for s in self._segments if s.stamps]
+        wall_ns = time.perf_counter_ns() - began
+        if len({stamp for _, stamps in timed for stamp in stamps}) == 1:
+            raise cannot("dead-timer", "does not advance")
+        times = np.zeros(len(self._frame.layout.busy))
+        for intervals, stamps in timed:
+            times[intervals] += differences(stamps, self._bits, wall_ns)
+        return times, late

@@ -1,0 +1,58 @@
+"""A captured frame as a workload for the engine, and the counts that need no GPU."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ...engine.interfaces import Collected, Job
+from ...engine.layout import Layout
+from ...model.counters import PORTABLE, Counter
+from ..table import roles
+from .binder import execute
+from .pace import Filler
+from .player import Player
+
+
+class Frame:
+    def __init__(self, player: Player, layout: Layout, filler: Filler | None) -> None:
+        self.player, self.layout, self.filler = player, layout, filler
+        self._intervals = [player.ops[a:b] for a, b in pairwise(layout.boundaries)]
+
+    def restore(self) -> None:
+        self.player.reset()
+        if self.filler:
+            self.filler.warm()
+
+    def run(self, at_boundary: Callable[[int], object]) -> None:
+        at_boundary(0)
+        for index, ops in enumerate(self._intervals, 1):
+            execute(ops)
+            at_boundary(index)
+
+    def finish(self) -> None:
+        self.player.gl.glFinish()
+
+
+class CallCounts:
+    """The source of `draws` and `dispatches`."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+
+    def probe(self, name: str) -> Counter:
+        return PORTABLE[name]
+
+    def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
+        return [Job("calls", tuple(counters), passes=0, repeats=1)]
+
+    def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
+        layout, work = self._frame.layout, self._frame.player.outline.work
+        intervals = np.array([bisect_right(layout.boundaries, w.start) - 1 for w in work], int)
+        samples = {}
+        for name in job.counters:
+            role = {"draws": roles.DRAW, "dispatches": roles.DISPATCH}[name]
+            counts = np.bincount(intervals, [w.counts[role] for w in work], len(layout.busy))
+            samples[name] = layout.total(counts.astype(float))[:, None]
+        return Collected(samples)
