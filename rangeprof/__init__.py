@@ -1,0 +1,39 @@
+"""A GPU range profiler. Importing it touches no driver and loads no heavy library."""
+
+from .model.errors import CannotMeasureError, InputError, RangeprofError
+from .model.markers import frame, range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .model.profile import Profile, Range
+    from .model.result import load
+    from .session.api import capture, profile
+
+__version__ = "0.1.0"
+__all__ = [
+    "CannotMeasureError",
+    "InputError",
+    "Profile",
+    "Range",
+    "RangeprofError",
+    "capture",
+    "frame",
+    "load",
+    "profile",
+    "range",
+]
+_LAZY = {
+    "Profile": ".model.profile",
+    "Range": ".model.profile",
+    "load": ".model.result",
+    "capture": ".session.api",
+    "profile": ".session.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'rangeprof' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_LAZY[name], __name__), name)

@@ -1,0 +1,31 @@
+"""The command line, and the one place where errors become messages and exit codes."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ..model.errors import InputError, RangeprofError
+from .arguments import parser
+from .console import say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # and clean up
+    from . import commands  # after parsing, which keeps --help quick
+
+    try:
+        return int(getattr(commands, arguments.command)(arguments))
+    except RangeprofError as error:
+        say(str(error))
+        return error.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return InputError.exit_code
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 128 + signal.SIGINT

@@ -1,0 +1,115 @@
+"""One capture, opened on one device, with its counter sources. It lives in the worker process."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..engine import planning
+from ..engine.interfaces import Absent, Collected, Job, Source
+from ..gl import rpcap
+from ..gl.replay import egl, ranges, statistics
+from ..gl.replay.pace import Filler
+from ..gl.replay.picture import last_picture
+from ..gl.replay.player import Player
+from ..gl.replay.timer import Timer
+from ..gl.replay.verify import Outputs, verify
+from ..gl.replay.workload import CallCounts, Frame
+from ..model.errors import CannotMeasureError, InputError, located
+from ..model.profile import Range
+from ..model.reasons import Reason, reason
+
+if TYPE_CHECKING:
+    from ..nvidia.device import Gpu
+
+
+class Opened(NamedTuple):
+    device: dict[str, Any]
+    frame: dict[str, Any]
+    captured_on: str | None  # if that is another device
+    ranges: list[Range]
+    notes: list[str]
+    outputs: Outputs
+
+
+class Replay:
+    def __init__(self, tick: Callable[[], object]) -> None:
+        self._tick = tick
+        self._clocks: list[dict[str, int | None]] = []
+
+    def open(self, path: str, view: str, choice: str | None, strict: bool) -> Opened:
+        capture = rpcap.read(path)
+        try:
+            gl, device = egl.open_context(capture.device, capture.window, choice, strict=strict)
+            self._device, self._faults = device, statistics.self_check(gl)
+            self._player = Player(gl, capture, device["compatibility"])
+            outputs = verify(self._player, first=True)
+            layout, notes = ranges.layout(self._player.outline, view)
+            moved = None if egl.same_device(device, capture.device) else capture.device["renderer"]
+            frame = {key: capture.frame[key] for key in ("number", "ended_by", "program")}
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise InputError(
+                f"{path} holds calls that cannot be replayed: {located(error)}"
+            ) from error
+        filler = self._timer_fault = None
+        if not device["software"]:
+            try:
+                filler = Filler(gl, self._gpu.at_full_clock if self._gpu else lambda: False)
+            except CannotMeasureError as error:
+                self._timer_fault = error.reason
+        self._frame = Frame(self._player, layout, filler)
+        rows = [Range(row.path, len(row.spans), row.kind) for row in layout.rows]
+        device = device | (self._gpu.describe() if self._gpu else {})
+        return Opened(device, frame, moved, rows, notes, outputs)
+
+    @cached_property
+    def _gpu(self) -> "Gpu | None":
+        if "NVIDIA" in self._device["vendor"] and self._device["uuid"]:
+            from ..nvidia import device
+
+            with suppress(device.NvmlError):
+                return device.Gpu(self._device["uuid"])
+        return None
+
+    def _hardware(self) -> Source:
+        from ..nvidia import device
+
+        renderer = self._device["renderer"]
+        if self._gpu:
+            from ..nvidia.catalogue import catalogue
+            from ..nvidia.source import HardwareSource
+
+            found = self._gpu.sampler()
+            if isinstance(found, Reason):
+                return Absent(found)
+            return HardwareSource(found[0], catalogue(found[1]), self._frame)
+        if "NVIDIA" in self._device["vendor"]:
+            return Absent(reason("no-nvidia-driver", "libnvidia-ml does not list this GPU"))
+        if device.present():
+            return Absent(reason("other-gpu", renderer))
+        software = self._device["software"]
+        return Absent(reason("software-renderer" if software else "unsupported-vendor", renderer))
+
+    def _note_clocks(self) -> None:
+        if self._gpu:
+            self._clocks.append(self._gpu.clocks())
+
+    def plan(self, counters: Sequence[str], repeat: int | None) -> planning.Plan:
+        self._sources: dict[str, Source] = {
+            "timer": Timer(self._frame, self._timer_fault, self._note_clocks),
+            "calls": CallCounts(self._frame),
+            "statistics": statistics.Statistics(self._frame, self._faults),
+        }
+        if any(planning.source_of(name) == "hardware" for name in counters):
+            self._sources["hardware"] = self._hardware()
+        return planning.plan(counters, self._sources, repeat)
+
+    def collect(self, job: Job) -> Collected:
+        return self._sources[job.source].collect(job, self._tick)
+
+    def finish(self) -> tuple[Outputs, list[dict[str, int | None]]]:
+        """The outputs of a replay after all the passes, and the clocks during the timing."""
+        return verify(self._player, first=False), self._clocks
+
+    def picture(self) -> Any:
+        return last_picture(self._player)
