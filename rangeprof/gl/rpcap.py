@@ -87,8 +87,10 @@ def unpacked(data: Data) -> bytes:
         raise InputError(f"the capture is damaged: {error}") from error
 
 
-def contents_digest(contents: list[Call]) -> bytes:
+def checksum(kind: str, contents: list[Call]) -> bytes:
     """Of the data that each call ends in, and so the same whatever the object is called."""
+    if kind == "window":  # only its colour: a blit, the one way into its depth, may round that
+        contents = contents[:1]
     return digest(msgpack.packb([call[-1] for call in contents], default=lambda blob: blob.digest))
 
 

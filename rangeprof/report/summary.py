@@ -34,7 +34,7 @@ def heading(device: dict[str, Any], frame: dict[str, Any], replay: dict[str, Any
         lines.append(safe(f"captured on another device: {replay['captured_on']}"))
     if replay.get("matches_original"):
         compared = replay.get("outputs_compared")
-        lines.append(safe(f"{passes}replay matches the original in all {compared} outputs"))
+        lines.append(safe(f"{passes}replay matches the original (outputs compared: {compared})"))
     else:
         lines.append(safe(f"{passes}UNVERIFIED: {mismatch(replay)}"))
     return lines

@@ -29,6 +29,6 @@ def quantity(value: float, unit: str) -> str:
     if unit == "percent":
         return percent(value)
     for size, suffix in _SCALES.get(unit, _COUNTS):
-        if value >= size * 0.9995:
+        if value >= size * 0.9995 or size == 1:
             return (f"{value:.0f}" if size == 1 else _digits(value / size)) + suffix
     return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"

@@ -1,6 +1,6 @@
 #version 430 core
 // The reverse of read_samples.comp.
-layout(location = 0) uniform ivec3 job;  // the sample, the image's width, and a stencil bit
+layout(location = 0) uniform ivec2 job;  // the image's width, and a stencil bit
 
 #if defined(INT) || defined(UINT) || defined(FLOAT)
 layout(std430, binding = 0) readonly buffer Plane { uvec4 texels[]; };
@@ -17,14 +17,13 @@ out vec4 colour;
 #endif
 
 void main() {
-    int i = int(gl_FragCoord.y) * job.y + int(gl_FragCoord.x);
-    gl_SampleMask[0] = 1 << job.x;
+    int i = int(gl_FragCoord.y) * job.x + int(gl_FragCoord.x);
 #if defined(UNORM8)
     colour = unpackUnorm4x8(texels[i]);
 #elif defined(DEPTH)
     gl_FragDepth = uintBitsToFloat(texels[i]);
 #elif defined(STENCIL)
-    if ((texels[i] >> job.z & 1u) == 0u)
+    if ((texels[i] >> job.y & 1u) == 0u)
         discard;
 #elif defined(FLOAT)
     colour = uintBitsToFloat(texels[i]);

@@ -26,6 +26,7 @@ class Agent:
         os.set_inheritable(pipe, False)
         self._pipe, self._path, self._title = pipe, path, title
         self._reported_at = 0.0
+        self._delivered = False
         try:
             self._recorder = Recorder(frame, frame_end, self)
         except OSError as error:
@@ -50,6 +51,7 @@ class Agent:
             self._report(**fields)
 
     def deliver(self, outcome: rpcap.Capture | Reason | None) -> None:
+        self._delivered = outcome is not None
         if isinstance(outcome, rpcap.Capture):
             outcome.frame["program"] = self._title
             try:
@@ -70,7 +72,8 @@ class Agent:
         previous = sys.excepthook
 
         def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-            if kind is not KeyboardInterrupt or not self._recorder.frames.leading.delivered:
+            # By name, since ctypes turns one that arrives among its arguments into an ArgumentError.
+            if "KeyboardInterrupt" not in repr(error) or not self._delivered:
                 previous(kind, error, traceback)
 
         sys.excepthook = hook

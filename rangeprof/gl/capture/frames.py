@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from ...model.reasons import Reason, reason
 from ..rpcap import Capture
 from ..snapshot.shared import UnfaithfulError
+from .scope import Scope
 from .take import Take
 
 SWAP, MARK, READBACK, EXIT = "swap", "frame()", "readback", "exit"
@@ -84,6 +85,13 @@ class Frames:
             provisional = rule is self.readbacks and self.swaps is not None
             if not provisional or time.monotonic() - rule.decided_at >= self._patience:
                 self.settle(waited=provisional)
+
+    def forget(self, scope: Scope) -> None:
+        """What this context has done so far belongs to no frame."""
+        for rule in self.rules:
+            if rule.take and rule.take.scope is scope:
+                rule.take = None
+        self.worked = False
 
     def settle(self, waited: bool = False) -> None:
         self.settled = True

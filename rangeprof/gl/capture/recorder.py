@@ -82,7 +82,7 @@ class Recorder:
         return self.scopes.get(context) if context else None
 
     def _rearm(self) -> None:
-        frames, scopes = self.frames, list(self.scopes.values())
+        frames, scopes, scope = self.frames, list(self.scopes.values()), self._scope()
         rules, takes = frames.rules, frames.takes
         due = [rule for rule in rules if not rule.take and frames.wants(rule)]
         compiling = any(scope.compiling for scope in scopes)
@@ -90,7 +90,7 @@ class Recorder:
         undecided = frames.readbacks or frames.marked or any(rule.count < 2 for rule in rules)
         needed = {
             "objects": rules,
-            "work": rules and (due or (undecided and not frames.worked)),
+            "work": rules and (due or (undecided and not frames.worked) or (scope and scope.new)),
             "ends": rules and frames.readbacks and frames.worked,
             "groups": rules
             and (first or self._groups_span_frames or any(frames.wants(r, 2) for r in rules)),
@@ -99,7 +99,6 @@ class Recorder:
             "all": rules and (takes or compiling or any(rule.count for rule in due)),
         }
         self._dispatch.arm(_commands(tuple(layer for layer, on in needed.items() if on)))
-        scope = self._scope()
         recorded = scope and self._recording.of(scope)
         listed = scope and not recorded and scope.compiling
         self._sink = listed.calls if listed else self._recording.log
@@ -124,11 +123,21 @@ class Recorder:
 
     def leaving(self, context: Context) -> None:
         self._direct = 0
+        if context in self.scopes:
+            self.scopes[context].new = False
         for take in self.frames.takes:
             if take.scope.context is context and take.work and not take.sealed:
                 self._recording.seal(take)
 
     def swapping(self) -> None:
+        scope = self._scope()
+        if scope and scope.new:
+            scope.new = False
+            # GLFW clears and swaps each window as it makes it, which is no frame of the program's.
+            if not any(scope.gl.many(4, "glGetFloatv", GL.COLOR_CLEAR_VALUE)):
+                self.frames.forget(scope)
+                self._rearm()
+                return
         self._end(SWAP)
 
     # rangeprof.range and rangeprof.frame
@@ -263,6 +272,9 @@ class Recorder:
 
     def _intercept(self, scope: Scope, command: Command, args: Call, run: Run) -> None:
         name, role, recording = command.name, roles.role(command.name), self._recording
+        if scope.new and name != "glClear" and role != roles.STATE:
+            scope.new = False
+            self._rearm()
         if role == roles.MARKER:
             self._mark(scope.groups, "group", _group_name(args) if args else None)
             return

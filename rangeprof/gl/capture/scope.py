@@ -35,6 +35,7 @@ class Scope:
         self.groups: list[tuple[int, str]] = []  # open debug groups, each with when it was opened
         self.errors: list[int] = []  # the program's, taken from the driver and owed to glGetError
         self.errors_seen = 0
+        self.new = True  # it has seen nothing but glClear, and has not been released or swapped
         self.device: dict[str, Any] = {}
         self.unsupported: Reason | None = None
         try:

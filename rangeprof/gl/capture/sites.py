@@ -10,7 +10,8 @@ _OWN = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _STANDARD = sysconfig.get_path("stdlib") + os.sep
 _BINDINGS = "moderngl", "OpenGL", "zengl", os.path.join("pyglet", "gl")
 
-Site = tuple[str, int, str]  # file, line, function
+Site = tuple[str, int, tuple[str, ...]]  # file, line, and the functions that led there
+_MOST_FUNCTIONS = 32
 
 
 @cache
@@ -25,13 +26,19 @@ def _rank(file: str) -> int:
 
 
 def caller() -> Site:
-    best, rank = None, 0
+    """In the user's code, or where there is none on the stack, in a library's."""
+    best: list[FrameType] = []
+    rank = 1
     frame: FrameType | None = sys._getframe(1)
-    while frame and rank < 2:
-        if (found := _rank(frame.f_code.co_filename)) > rank:
-            best, rank = frame, found
+    while frame:
+        found = _rank(frame.f_code.co_filename)
+        if found > rank:
+            best, rank = [], found
+        if found == rank:
+            best.append(frame)
         frame = frame.f_back
-    if best is None:
-        return "", 0, ""
-    file = os.fsencode(best.f_code.co_filename).decode(errors="replace")
-    return file, best.f_lineno, best.f_code.co_name
+    if not best:
+        return "", 0, ()
+    file = os.fsencode(best[0].f_code.co_filename).decode(errors="replace")
+    functions = [each.f_code.co_name for each in best[:_MOST_FUNCTIONS]]
+    return file, best[0].f_lineno, tuple(reversed(functions))

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..rpcap import Capture, Resource, contents_digest, fingerprint
+from ..rpcap import Capture, Resource, checksum, fingerprint
 from ..snapshot import context
 from ..snapshot.shared import UnfaithfulError
 from ..table import names
@@ -56,7 +56,7 @@ class Take:
             window = self._snapshot.window
             end = context.objects(scope.gl, scope.shared, scope.compatibility, window, fingerprint)
         checks: list[Call] = [
-            ("@check", *key, contents_digest(resource.contents))
+            ("@check", *key, checksum(resource.kind, resource.contents))
             for key, resource in end.resources.items()
             if resource.kind in context.OUTPUT_KINDS and resource.contents
         ]

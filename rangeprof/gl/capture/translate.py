@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 
 from ..api import TEXTURE_BINDINGS
-from ..rpcap import Keep, contents_digest, digest, fingerprint
+from ..rpcap import Keep, checksum, digest, fingerprint
 from ..snapshot import buffers, context, textures
 from ..snapshot.reading import Reader
 from ..snapshot.shared import UnfaithfulError
@@ -203,7 +203,7 @@ class Translator:
             for key in keys if kind in context.OUTPUT_KINDS else ():
                 if self.gl.exists(*key):
                     found = context.contents(self.gl, key, None, fingerprint)
-                    checks.append(("@check", *key, contents_digest(found)))
+                    checks.append(("@check", *key, checksum(kind, found)))
         return [*checks, (command.name, args[0], doomed)]
 
     def label(self, command: Command, args: Call, run: Run) -> list[Call]:

@@ -110,7 +110,7 @@ class Windowing:
 
             callback = prototype(call)
             self._jumps[address] = Jump(address_of(callback)), callback
-        return self._jumps[address][0].address
+        return int(self._jumps[address][0].address)
 
     def _lookup(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
         address: int = real(*args)

@@ -3,11 +3,27 @@
 import ctypes as ct
 from contextlib import closing
 
+import numpy as np
+
 from ..api import Api
 from ..snapshot import buffers
 from ..snapshot.surfaces import Stage, Surface
 from ..snapshot.transfer import Level, bind, plain
 from ..table import enums as GL
+
+_ROUNDED = GL.DEPTH_COMPONENT24, GL.DEPTH24_STENCIL8
+
+
+def _correct_depth(stage: Stage, data: bytes, count: int) -> None:
+    """24-bit depth goes through a float each way, and can land a step off. Aim until it hits."""
+    aimed = bytearray(data)
+    wanted, aim = (np.frombuffer(each, np.float32, count) for each in (data, aimed))
+    for _ in range(4):
+        error = wanted - np.frombuffer(stage.read()[2], np.float32, count)
+        if not error.any():
+            return
+        aim[:] = np.nextafter(aim, aim + np.sign(error))
+        stage.write(0, 0, bytes(aimed))
 
 
 class Effects:
@@ -47,6 +63,8 @@ class Effects:
         if stage is None:
             stage = Stage(self._gl, surface)
             stage.write(layout, kind, data)
+            if surface.samples and surface.format in _ROUNDED:
+                _correct_depth(stage, data, surface.width * surface.height * surface.samples)
         if again:
             self._stages[surface, id(data)] = stage
             stage.push(name.value)

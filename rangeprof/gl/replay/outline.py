@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..capture.sites import Site
 from ..rpcap import Resource, unpacked
 from ..table import enums as GL
 from ..table import roles
@@ -25,7 +26,7 @@ class Work:
     end: int
     role: str
     call: str
-    site: tuple[str, int, str]
+    site: Site
     counts: Counter[str]  # by role; a display list may hold many
     target: tuple[object, str] = (None, "")  # what it draws to: an identity, and a name
     program: tuple[object, str] = (None, "")
@@ -93,7 +94,8 @@ def _role(call: Call) -> str:
 def outline(calls: Iterable[Call], state: Iterable[Call], resources: Iterable[Resource]) -> Outline:
     result, lists = Outline(), _Lists(resources)
     lists.base = next((call[1] for call in state if call[0] == "glListBase"), 0)
-    site, depth = ("", 0, ""), 0
+    site: Site = "", 0, ()
+    depth = 0
     begun: Work | None = None
     body: list[Call] | None = None  # of the list that is being compiled
     opening: Call = ()

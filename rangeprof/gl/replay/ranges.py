@@ -106,10 +106,14 @@ def _inferred(outline: Outline) -> Iterator[tuple[Path, Span]]:
     """A range for each run of work on one target or compute program. Uploads join what follows."""
     distinct, edge = _Distinct(), 0
     rest = [work for work in outline.work if work.role != roles.UPLOAD]
+    # A pass goes by the function at which its call stack parts from those of the frame's others.
+    stacks = {work.site[2] for work in rest if work.role in (roles.DRAW, roles.DISPATCH)}
+    shared = len(os.path.commonprefix(list(stacks)))
     for (identity, subject), run in groupby(rest, _subject):
         works = list(run)
-        function = next((w for w in works if w.role == roles.DRAW), works[0]).site[2]
-        name = subject if function[:1] in ("", "<") else f"{function}: {subject}"
+        stack = next((w for w in works if w.role == roles.DRAW), works[0]).site[2]
+        function = next((each for each in stack[shared:] if not each.startswith("<")), None)
+        name = f"{function}: {subject}" if function else subject
         yield (distinct(identity, name),), (edge, works[-1].end)
         edge = works[-1].end
     if outline.work and outline.work[-1].end > edge:
@@ -137,14 +141,14 @@ def layout(outline: Outline, view: str) -> tuple[Layout, list[str]]:
     edges = sorted({edge for row in rows.rows.values() for span in row.spans for edge in span})
     owners = _owners(rows, edges) if view == "draw" else {}
     for number, (work, span) in enumerate(_pieces(outline, edges) if view != "range" else (), 1):
-        file, line, function = work.site
+        file, line, stack = work.site
         if view == "draw":
             parent = owners[edges[bisect_right(edges, work.start) - 1]]
             path = *parent, f"{number} {work.call}"
         elif view == "shader":
             path = (distinct(*work.program) if work.program[1] else f"({work.role})",)
         else:
-            place = f"{os.path.basename(file)}:{line} {function}" if file else "(no Python line)"
+            place = f"{os.path.basename(file)}:{line} {stack[-1]}" if file else "(no Python line)"
             path = (distinct(file, place),)
         rows.add(path, view, span)
     work_steps = [work.start for work in outline.work]

@@ -3,7 +3,7 @@
 import ctypes as ct
 import os
 
-from ..rpcap import contents_digest, digest, fingerprint
+from ..rpcap import checksum, digest, fingerprint
 from ..snapshot import buffers, context
 from ..table.commands import Call
 from .binder import execute
@@ -73,4 +73,4 @@ def _object(player: Player, check: Call) -> tuple[str, bytes]:
         if label := gl.label(kind, name):
             title += f" {label.decode(errors='replace')!r}"
     found = context.contents(gl, (kind, name), player.capture.window, fingerprint)
-    return title, contents_digest(found)
+    return title, checksum(kind, found)

@@ -1,6 +1,6 @@
 """Images that no call reads or writes directly: renderbuffers, multisample textures, the window.
 
-Each is blitted to or from a stage, a texture of the same format. A multisample stage is read by a
+Each is copied to or from a stage, a texture of the same format. A multisample stage is read by a
 compute shader and written by a fragment shader, a sample at a time.
 """
 
@@ -121,16 +121,33 @@ class Stage:
         area = 0, 0, self._surface.width, self._surface.height
         self._gl.glBlitNamedFramebuffer(source, destination, *area, *area, self._mask, GL.NEAREST)
 
+    def _copied(self, name: int, direction: int) -> bool:
+        """A copy is exact where a blit may round depth, but takes no window or unsized format."""
+        gl, surface = self._gl, self._surface
+        if surface.kind == "window":
+            return False
+        target = gl.texture_target(name) if surface.kind == "texture" else GL.RENDERBUFFER
+        ends = (
+            (name, target, 0, 0, 0, max(0, surface.layer)),
+            (self._texture, self._target, 0, 0, 0, 0),
+        )
+        source, destination = ends[::direction]
+        gl.errors()
+        gl.glCopyImageSubData(*source, *destination, surface.width, surface.height, 1)
+        return not gl.errors()
+
     def pull(self, name: int) -> None:
-        with self._outside(name) as framebuffer:
-            self._blit(framebuffer, self._framebuffer)
+        if not self._copied(name, 1):
+            with self._outside(name) as framebuffer:
+                self._blit(framebuffer, self._framebuffer)
 
     def push(self, name: int) -> None:
         """For a replay only: it leaves the window's draw buffer changed."""
-        with self._outside(name) as framebuffer:
-            if not framebuffer:
-                self._gl.glNamedFramebufferDrawBuffer(0, window_buffer(self._gl))
-            self._blit(self._framebuffer, framebuffer)
+        if not self._copied(name, -1):
+            with self._outside(name) as framebuffer:
+                if not framebuffer:
+                    self._gl.glNamedFramebufferDrawBuffer(0, window_buffer(self._gl))
+                self._blit(self._framebuffer, framebuffer)
 
     def _planes(self) -> list[tuple[str, int]]:
         """How each part of a multisample stage is packed, and its 32-bit words per texel."""
@@ -185,6 +202,7 @@ class Stage:
             gl.glStencilFunc(GL.ALWAYS, 0xFF, 0xFF)
             gl.glStencilOp(GL.REPLACE, GL.REPLACE, GL.REPLACE)
             gl.glClear(_STENCIL)
+            gl.glEnable(GL.SAMPLE_MASK)
             offset = 0
             for codec, words in self._planes():
                 size = width * height * words * 4
@@ -196,16 +214,19 @@ class Stage:
                 for sample in range(samples):
                     gl.glNamedBufferData(buffer, size, data[offset : offset + size], GL.STREAM_DRAW)
                     gl.glBindBufferBase(GL.SHADER_STORAGE_BUFFER, 0, buffer)
+                    gl.glSampleMaski(0, 1 << sample)
                     # A shader cannot set the stencil, so it discards where a bit is to stay clear.
                     for bit in range(8 if codec == "STENCIL" else 1):
                         gl.glStencilMask(1 << bit)
-                        gl.glUniform3i(0, sample, width, bit)
+                        gl.glUniform2i(0, width, bit)
                         gl.glDrawArrays(GL.TRIANGLES, 0, 3)
+                    gl.glFinish()  # llvmpipe would let the next upload overtake these draws
                     offset += size
                 gl.glStencilMask(0xFF)
                 gl.glUseProgram(0)
                 gl.glDisable(test.get(codec, GL.FRAMEBUFFER_SRGB))
                 gl.glDeleteProgram(program)
+            gl.glDisable(GL.SAMPLE_MASK)
 
 
 def indexed_binding(gl: Api, stem: str, index: int) -> tuple[int, int, int]:

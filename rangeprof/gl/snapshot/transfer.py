@@ -141,6 +141,9 @@ class Level:
         if not kind:
             getattr(self._gl, f"glCompressedTexSubImage{count}D")(*place, layout, len(data), data)
         elif len(data) == image_size(layout, kind, self.extent, Store()):
+            if layout == GL.DEPTH_COMPONENT and self._bits("DEPTH") == 24:
+                # The same bits, by a way that Mesa does not round through a float.
+                layout, kind = GL.DEPTH_STENCIL, GL.UNSIGNED_INT_24_8
             getattr(self._gl, f"glTexSubImage{count}D")(*place, layout, kind, data)
         elif self.extent[0]:
             raise ValueError("texels do not fit their texture")

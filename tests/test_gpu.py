@@ -1,0 +1,136 @@
+"""Hardware counters and timers on an NVIDIA GPU, against answers that are known in advance."""
+
+import json
+import time
+
+import numpy as np
+import pytest
+from conftest import DEMOS, KNOWN, cli
+
+import rangeprof
+from rangeprof.model.counters import PORTABLE, PRESETS
+from rangeprof.nvidia import windows
+from rangeprof.session.replay import Replay
+
+pytestmark = pytest.mark.gpu
+COPIED = 128 << 20
+PEAK = "pct_of_peak_sustained_elapsed"
+
+
+@pytest.fixture(scope="module")
+def captured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gpu")
+
+    def capture(*words):
+        path = folder / f"{'-'.join(words)}.rpcap"
+        return path if path.exists() else rangeprof.capture([KNOWN, *words], path)
+
+    return capture
+
+
+def opened(path, counters, repeat):
+    replay = Replay(lambda: None)
+    replay.open(str(path), "range", None, True)
+    return replay, replay.plan(counters, repeat).jobs[-1]
+
+
+def test_the_deferred_demo_has_hardware_counters_for_each_range(tmp_path):
+    run = cli("profile", "-o", tmp_path / "result.json", DEMOS / "deferred.py")
+    assert run.returncode == 0, run.stderr
+    profile = rangeprof.load(tmp_path / "result.json")
+    assert profile.replay["matches_original"]
+    assert not profile.unavailable
+    assert profile.replay["passes"] >= 4  # the timers, the statistics, and several of the sampler
+    assert profile.device["clocks"]["sm_mhz"] > 0.8 * profile.device["clocks"]["sm_max_mhz"]
+    for name in "gpu_time_ns", "shader_threads", "instructions", "l2_bytes", "sm_util_pct":
+        assert np.all(profile.values(name).filled(0) > 0), name
+    for row in profile.ranges:  # a frame that fits in L2 may leave DRAM as good as idle
+        assert {why.code for why in row.missing.values()} <= {"below-noise"}
+    tops = [row for row in profile.ranges if len(row.path) == 1]
+    total = sum(row.values["shader_threads"] for row in tops)
+    assert total == pytest.approx(profile[()].values["shader_threads"], rel=0.01)
+    assert max(map(len, cli("report", tmp_path / "result.json").stdout.splitlines())) <= 100
+
+
+def test_a_full_screen_triangle(captured):
+    vendor = "sm__threads_launched_shader_ps_killmask_off.sum"
+    profile = rangeprof.profile(
+        captured("triangle"), counters=["shader", vendor, "raster__cycles_active"]
+    )
+    values = profile["triangle"].values
+    assert values["pixel_threads"] == values[vendor] == values["fs_invocations"] == 512 * 512
+    assert (values["vertex_threads"], values["compute_threads"]) == (3, 0)
+    assert 60 < values["sm_util_pct"] <= 100  # of the cores that do graphics, and undiluted
+    assert profile["nothing"].values["pixel_threads"] == 0
+    # This one ticks all the time, on an idle GPU too.
+    assert profile["nothing"].missing["raster__cycles_active"].code == "below-noise"
+
+
+def test_a_copy(captured):
+    rates = "dram__bytes.sum.per_second", f"dram__throughput.avg.{PEAK}", "sm__throughput"
+    values = rangeprof.profile(captured("copy"), counters=["memory", *rates])["copy"].values
+    assert values["dram_read_bytes"] == pytest.approx(COPIED, rel=0.01)
+    assert values["l2_bytes"] == pytest.approx(2 * COPIED, rel=0.01)
+    bandwidth = 2 * COPIED / (values["gpu_time_ns"] / 1e9)
+    assert values["dram_bytes_per_s"] == pytest.approx(bandwidth, rel=0.1)
+    assert values[rates[0]] == pytest.approx(bandwidth, rel=0.1)
+    assert 60 < values["dram_util_pct"] <= 100
+    assert values[rates[1]] == pytest.approx(values["dram_util_pct"], rel=0.03)
+    assert 0 < values["sm__throughput"] < values["dram_util_pct"]
+
+
+def test_every_portable_counter_and_preset(saved):
+    profile = rangeprof.profile(saved, counters=[*PRESETS, *PORTABLE], repeat=1)
+    assert profile.counters.keys() == PORTABLE.keys()
+    assert profile["threads"].values["compute_threads"] == 320
+    assert profile["outer", "quarter"].values["pixel_threads"] == 3 * 64 * 64
+    assert profile["empty"].values["instructions"] == 0
+
+
+def test_a_thousand_ranges_take_half_a_second_a_pass(captured):
+    counters = [name for name in PRESETS["overview"] if PORTABLE[name].source == "hardware"]
+    replay, job = opened(captured("many", "1000"), [*counters, "pixel_threads"], 3)
+    start = time.perf_counter()
+    collected = replay.collect(job)
+    seconds = (time.perf_counter() - start) / (job.passes * job.repeats)
+    print(f"{seconds:.3f} s a pass")
+    assert seconds <= 0.5
+    expected = [(1 + i % 32) * 32 for i in range(1000)]
+    assert collected.samples["pixel_threads"][:, 0].tolist() == [sum(expected), *expected]
+
+
+def test_a_frame_that_is_sampled_in_chunks(captured, monkeypatch):
+    monkeypatch.setattr(windows, "_IMAGE_BYTES", 200_000)
+    replay, job = opened(captured("many", "100"), ["pixel_threads", "l2_hit_pct", "l1_bytes"], 1)
+    expected = [(1 + i % 32) * 32 for i in range(100)]
+    assert replay.collect(job).samples["pixel_threads"][:, 0].tolist() == [sum(expected), *expected]
+
+
+def test_the_gpus_waiting_for_the_cpu_is_not_timed(captured):
+    profile = rangeprof.profile(captured("waits"), counters="gpu_time_ns")
+    plain, finish, slow = (
+        profile[n].values["gpu_time_ns"] for n in ("plain", "finish", "slow cpu")
+    )
+    assert finish == pytest.approx(plain, rel=0.1)
+    assert slow == pytest.approx(plain, rel=0.1)
+    assert profile.notes == ["The time of 'read' includes the GPU's waiting for the CPU."]
+
+
+def test_a_gpu_that_has_dropped_its_clock_is_warmed_up(captured):
+    replay, job = opened(captured("triangle"), ["gpu_time_ns"], 1)
+    warm = replay.collect(job).samples["gpu_time_ns"][1, 0]
+    time.sleep(4)
+    assert replay.collect(job).samples["gpu_time_ns"][1, 0] == pytest.approx(warm, rel=0.03)
+
+
+def test_a_second_profiler_is_the_reason_given(saved):
+    from rangeprof.nvidia import device, sampler, source
+    from rangeprof.nvidia.catalogue import catalogue
+
+    replay = Replay(lambda: None)
+    index, chip = device.Gpu(replay.open(str(saved), "range", None, True).device["uuid"]).sampler()
+    with sampler.session(index, source.schedule(catalogue(chip), ()), 4):
+        run = cli("profile", "--format", "json", saved)
+    result = json.loads(run.stdout)
+    assert {entry["reason"] for entry in result["unavailable"]} == {"counters-busy"}
+    assert (run.returncode, result["ranges"][0]["values"]["gpu_time_ns"] > 0) == (0, True)

@@ -1,0 +1,128 @@
+"""A profiled program behaves as it would alone."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from conftest import cli, python
+
+FRAMES = "\nfor _ in range(4): draw(); context.swap()\n"
+
+
+def same_output(tmp_path, *words, options=(), **settings):
+    bare = python(*words, **settings)
+    run = cli("capture", "-o", tmp_path / "a.rpcap", *options, *words, **settings)
+    assert (bare.returncode, run.returncode) == (0, 0), bare.stderr + run.stderr
+    assert run.stdout == bare.stdout
+    return bare.stdout
+
+
+@pytest.mark.parametrize("words", [["program.py"], ["-m", "program"]])
+def test_arguments_path_environment_and_input(words, script, tmp_path):
+    script(
+        "print(sys.argv, sys.path, __name__, __file__, sorted(os.environ.items()), input())"
+        + FRAMES
+    )
+    printed = same_output(tmp_path, *words, "--frame", "a b", "-o", cwd=tmp_path, input="typed\n")
+    assert "'--frame', 'a b', '-o']" in printed
+
+
+def test_its_own_modules_and_sitecustomize_still_win(script, tmp_path, monkeypatch):
+    script("mine = True", "msgpack.py", bare=True)
+    (tmp_path / "site").mkdir()
+    script("print('customised')", "site/sitecustomize.py", bare=True)
+    program = script("import msgpack; print(msgpack.mine)" + FRAMES)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    run = cli("capture", "-o", tmp_path / "a.rpcap", program)
+    assert run.stdout.split() == ["customised", "customised", "True"]  # the command's, and its own
+
+
+def test_gl_errors_and_debug_messages_are_its_own(script, tmp_path):
+    program = script("""
+        messages = []
+        callback = gl.GLDEBUGPROC(lambda source, kind, *rest: messages.append(kind))
+        gl.glEnable(gl.GL_DEBUG_OUTPUT); gl.glEnable(gl.GL_DEBUG_OUTPUT_SYNCHRONOUS)
+        gl.glDebugMessageCallback(callback, None)
+        for frame in range(5):
+            kit.raw("glDrawArrays", gl.GL_TRIANGLES, 0, 3)
+            if frame % 2 == 0:
+                kit.raw("glDepthFunc", 1)
+            context.swap()
+            kit.raw("glClear", 0)
+            errors = [kit.raw("glGetError", result=kit.ct.c_int) for _ in range(2)]
+            print(errors, messages.count(gl.GL_DEBUG_TYPE_ERROR))
+    """)
+    assert same_output(tmp_path, program, options=["--frame", 3]).startswith(
+        "[1280, 0] 1\n[0, 0] 1"
+    )
+    assert cli("replay", tmp_path / "a.rpcap").returncode == 0
+
+
+def test_forks_and_children(script, tmp_path):
+    program = script("""
+        import subprocess
+        draw()
+        if not (child := os.fork()):
+            sys.exit(7)
+        print(os.waitpid(child, 0)[1] >> 8, flush=True)
+        subprocess.run([sys.executable, "-c", "import sys; print('rangeprof' in sys.modules)"])
+        context.swap()
+    """)
+    assert same_output(tmp_path, program) == "7\nFalse\n"
+
+
+def test_drawing_on_another_thread_while_more_make_contexts(script, tmp_path):
+    program = script("""
+        import threading
+        def render():
+            own = kit.Context(window=True); kit.target()
+            gl.glUseProgram(kit.program("void main() { colour = uv.xyxy; }"))
+            for _ in range(4):
+                draw(); print(kit.pixels().sum()); own.swap()
+        threads = [threading.Thread(target=job) for job in (render, kit.Context, kit.Context)]
+        for thread in threads: thread.start()
+    """)
+    assert len(same_output(tmp_path, program).split()) == 4
+
+
+def test_a_signal_that_arrives_inside_a_hooked_call_reaches_the_program(script, tmp_path):
+    program = script("""
+        import signal
+        signal.signal(signal.SIGALRM, lambda *_: sys.exit("alarm"))
+        gl.glUseProgram(kit.program(
+            "void main() { for (int i = 0; i < 999; i++) colour = sin(colour + uv.x); }"))
+        for _ in range(10):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.03)
+                while True:
+                    draw(); gl.glFinish()
+            except SystemExit as error:
+                print(error)
+    """)
+    run = cli("capture", "--frame", 10**8, "-o", tmp_path / "a.rpcap", program)
+    assert run.stdout == "alarm\n" * 10
+    assert "Exception ignored" not in run.stderr
+
+
+def test_a_failure_after_the_frame_is_mentioned(script):
+    run = cli("profile", "--counters", "draws", script(FRAMES + "sys.exit(9)"))
+    assert (run.returncode, "exited with status 9 after frame 3" in run.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_the_profiler_leaves_no_process_or_file(number, script, tmp_path):
+    program = script("print(os.getpid(), flush=True); time.sleep(99)")
+    (temporary := tmp_path / "temporary").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-m", "rangeprof", "profile", program],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        child = int(process.stderr.readline())
+        process.send_signal(number)
+        assert process.wait(30) == 128 + number
+    assert not os.path.exists(f"/proc/{child}")
+    assert not list(temporary.iterdir())
