@@ -9,7 +9,7 @@ from conftest import DEMOS, KNOWN, cli
 
 import rangeprof
 from rangeprof.model.counters import PORTABLE, PRESETS
-from rangeprof.nvidia import windows
+from rangeprof.nvidia import device, sampler, windows
 from rangeprof.session.replay import Replay
 
 pytestmark = pytest.mark.gpu
@@ -124,12 +124,9 @@ def test_a_gpu_that_has_dropped_its_clock_is_warmed_up(captured):
 
 
 def test_a_second_profiler_is_the_reason_given(saved):
-    from rangeprof.nvidia import device, sampler, source
-    from rangeprof.nvidia.catalogue import catalogue
-
     replay = Replay(lambda: None)
-    index, chip = device.Gpu(replay.open(str(saved), "range", None, True).device["uuid"]).sampler()
-    with sampler.session(index, source.schedule(catalogue(chip), ()), 4):
+    index, _ = device.Gpu(replay.open(str(saved), "range", None, True).device["uuid"]).sampler()
+    with sampler.session(index, 4):
         run = cli("profile", "--format", "json", saved)
     result = json.loads(run.stdout)
     assert {entry["reason"] for entry in result["unavailable"]} == {"counters-busy"}

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import cli, python
+from conftest import cli, python, software_only
 
 FRAMES = "\nfor _ in range(4): draw(); context.swap()\n"
 
@@ -60,6 +60,7 @@ def test_gl_errors_and_debug_messages_are_its_own(script, tmp_path):
     assert cli("replay", tmp_path / "a.rpcap").returncode == 0
 
 
+@software_only  # a child that exits tears down the NVIDIA driver in its parent
 def test_forks_and_children(script, tmp_path):
     program = script("""
         import subprocess

@@ -33,15 +33,10 @@ def new_image(device: int, schedule: Schedule, samples: int) -> Image:
 
 
 @contextmanager
-def session(device: int, schedule: Schedule, samples: int) -> Iterator[None]:
+def session(device: int, samples: int) -> Iterator[None]:
     """Hold the GPU's counters, which one process at a time can do, with room for `samples`."""
-    size = _sampler(
-        "CalculateRecordBufferSize",
-        device,
-        config=schedule.config,
-        config_size=len(schedule.config),
-        samples=samples + 2,
-    )
+    # Sized for every unit of the chip: the size that the library gives for a config can overflow.
+    size = _sampler("CalculateRecordBufferSize", device, samples=2 * samples + 64)
     triggers = (ct.c_uint32 * 1)(_CPU_TRIGGER)
     _sampler("BeginSession_V2", device, ranges=1, triggers=triggers, trigger_count=1, size=size)
     try:

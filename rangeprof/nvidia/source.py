@@ -51,7 +51,7 @@ class HardwareSource:
         planned = schedule(self._chip, job.counters)
         try:
             windows = Windows(self._device, self._chip, planned, self._workload)
-            with sampler.session(self._device, planned, windows.most_triggers):
+            with sampler.session(self._device, windows.most_triggers):
                 samples = [_quiet_sample(windows, tick) for _ in range(job.repeats)]
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error

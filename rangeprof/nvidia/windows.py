@@ -17,7 +17,8 @@ from .catalogue import Catalogue, Schedule
 
 # Empty windows follow each run, to learn what ticks on an idle GPU: the seconds that each lasts.
 _EMPTY = (0, 0, 0, 0.002, 0, 0, 0, 0.002, 0, 0)
-_IMAGE_BYTES = 128 << 20  # a frame whose windows need more is sampled a chunk to a run
+# A frame with more windows than these allow is sampled a chunk to a run.
+_IMAGE_BYTES, _MOST_WINDOWS = 128 << 20, 2048
 
 
 class Sample(NamedTuple):
@@ -40,7 +41,7 @@ class Windows:
             for spans in layout.intervals
         ]
         one, two = (len(sampler.new_image(device, schedule, count)) for count in (1, 2))
-        self._chunk = max(1, _IMAGE_BYTES // max(1, two - one))
+        self._chunk = max(1, min(_MOST_WINDOWS, _IMAGE_BYTES // max(1, two - one)))
         self.most_triggers = min(self._chunk, len(self._busy)) + len(_EMPTY) + 1
 
     def sample(self, tick: Callable[[], object]) -> Sample:

@@ -191,17 +191,18 @@ def depth_kept_from_the_set_up():
         GL_DEPTH24_STENCIL8,
         GL_DEPTH_COMPONENT32F,
     ):
+        point = (
+            GL_DEPTH_STENCIL_ATTACHMENT if internal == GL_DEPTH24_STENCIL8 else GL_DEPTH_ATTACHMENT
+        )
         for samples in None, 0, 4:
             glBindFramebuffer(GL_FRAMEBUFFER, create("Framebuffer"))
             if samples is None:
                 kept.append(texture(internal, 256))
-                glFramebufferTexture(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, kept[-1], 0)
+                glFramebufferTexture(GL_FRAMEBUFFER, point, kept[-1], 0)
             else:
                 image = create("Renderbuffer")
                 glNamedRenderbufferStorageMultisample(image, samples, internal, 256, 256)
-                glFramebufferRenderbuffer(
-                    GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, image
-                )
+                glFramebufferRenderbuffer(GL_FRAMEBUFFER, point, GL_RENDERBUFFER, image)
             glClear(GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT)
             for n in range(9):
                 triangles(n)

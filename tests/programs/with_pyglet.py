@@ -10,7 +10,10 @@ window, batch = pyglet.window.Window(200, 150), pyglet.graphics.Batch()
 image = pyglet.image.CheckerImagePattern().create_image(32, 32)
 sprite = pyglet.sprite.Sprite(image, 20, 20, batch=batch)
 star = pyglet.shapes.Star(100, 70, 50, 20, 7, color=(250, 200, 40, 200), batch=batch)
-label = pyglet.text.Label("", x=5, y=120, batch=batch)
+try:
+    label = pyglet.text.Label("", x=5, y=120, batch=batch)
+except ImportError:  # a server without FreeType
+    label = star
 for frame in range(5):
     window.switch_to()
     window.dispatch_events()

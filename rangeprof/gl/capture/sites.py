@@ -8,20 +8,19 @@ from types import FrameType
 
 _OWN = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _STANDARD = sysconfig.get_path("stdlib") + os.sep
-_BINDINGS = "moderngl", "OpenGL", "zengl", os.path.join("pyglet", "gl")
+_BINDINGS = "moderngl.", "OpenGL.", "zengl.", "pyglet.gl."
 
 Site = tuple[str, int, tuple[str, ...]]  # file, line, and the functions that led there
 _MOST_FUNCTIONS = 32
 
 
 @cache
-def _rank(file: str) -> int:
+def _rank(file: str, module: str) -> int:
     """2 for the user's code, 1 for an installed library, and 0 for plumbing."""
-    _, installed, inside = file.partition(f"-packages{os.sep}")
-    if file.startswith((_OWN, "<frozen")):
+    if file.startswith((_OWN, "<frozen")) or f"{module}.".startswith(_BINDINGS):
         return 0
-    if installed:
-        return int(not inside.startswith(tuple(name + os.sep for name in _BINDINGS)))
+    if f"-packages{os.sep}" in file:
+        return 1
     return 0 if file.startswith(_STANDARD) else 2
 
 
@@ -31,7 +30,7 @@ def caller() -> Site:
     rank = 1
     frame: FrameType | None = sys._getframe(1)
     while frame:
-        found = _rank(frame.f_code.co_filename)
+        found = _rank(frame.f_code.co_filename, str(frame.f_globals.get("__name__")))
         if found > rank:
             best, rank = [], found
         if found == rank:

@@ -35,10 +35,7 @@ class Effects:
         gl.glEndQuery(GL.SAMPLES_PASSED)
 
     def fill(self, buffer: ct.c_uint32, offset: int, data: bytes) -> None:
-        """By way of a copy, which immutable storage accepts too."""
-        with self._gl.temporary("buffer") as source:
-            self._gl.glNamedBufferData(source, len(data), data, GL.STREAM_COPY)
-            self._gl.glCopyNamedBufferSubData(source, buffer, 0, offset, len(data))
+        buffers.write(self._gl, buffer.value, offset, data)
 
     def store(self, buffer: ct.c_uint32, offset: int, data: bytes) -> None:
         mapping = buffers.mapping(self._gl, buffer.value)

@@ -8,8 +8,9 @@ from ..shaders import own_program, using
 from ..table import enums as GL
 
 FILLER_NS = 5_000_000
-# A GPU that has idled runs steadily at a quarter of its clock for a while, so steady is not warm.
-_RAMP_S = 0.7
+# An H100 that has idled climbs from 345 to 1,980 MHz over 1.2 s, in steps that each hold for up to
+# 0.3 s. So steady is not warm until it has lasted.
+_PLATEAU_S, _RAMP_S = 0.6, 4.0
 _SLOW = 1.03
 
 
@@ -44,12 +45,15 @@ class Filler:
         if not self._best_per_turn:
             for _ in range(6):
                 self._per_turn()
-        deadline = time.monotonic() + _RAMP_S
+        began = improved_at = time.monotonic()
+        fastest = float("inf")
         while True:
-            per_turn = self._per_turn()
+            per_turn, now = self._per_turn(), time.monotonic()
             if per_turn <= self._best_per_turn * _SLOW or self._at_full_clock():
                 self._best_per_turn = min(self._best_per_turn or per_turn, per_turn)
                 return
-            if time.monotonic() > deadline:
-                self._best_per_turn = per_turn
+            if per_turn * _SLOW < fastest:
+                fastest, improved_at = per_turn, now
+            if now - improved_at > _PLATEAU_S or now - began > _RAMP_S:
+                self._best_per_turn = fastest
                 return

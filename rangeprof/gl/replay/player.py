@@ -29,7 +29,10 @@ def check_pointers(gl: Api, call: Call, op: Op) -> None:
             fits = rule.is_offset(gl)
         else:
             memory = ready if isinstance(ready, bytes | ct.Array) else given
-            fits = rule.size is not None and len(memory) >= rule.size(gl, called.named(args))
+            named = called.named(args)
+            if isinstance(name := op[1][0], ct.c_uint32):  # the replay's own name for the object
+                named[called.parameters[0].name] = name.value
+            fits = rule.size is not None and len(memory) >= rule.size(gl, named)
         if not fits:
             raise ValueError(f"the {called.parameters[index].name} of {call[0]} does not fit it")
 

@@ -42,6 +42,11 @@ class _Drained:
         return np.diff(times).astype(float), set()
 
 
+def _falling(series: Floats) -> bool:
+    third = len(series) // 3
+    return third > 1 and bool(series[:third].min() > 1.05 * series[-third:].max())
+
+
 class Timer:
     def __init__(
         self, frame: Frame, fault: Reason | None, after_sample: Callable[[], object]
@@ -60,7 +65,10 @@ class Timer:
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
         frame, rows = self._frame, self._frame.layout.rows
-        samples, waited = self._measure(frame, job.repeats, tick)
+        for _ in range(_RETRIES):  # a series that is still falling was the warm-up
+            samples, waited = self._measure(frame, job.repeats, tick)
+            if not _falling(samples[0]):
+                break
         collected = Collected({TIME: samples})
         invalid = np.isnan(samples)
         why = reason("impossible-value", "stamps that run backwards or jump")
@@ -77,10 +85,9 @@ class Timer:
             inner = [p[-1] for p in paths if p and not any(q[:-1] == p for q in paths[:100])]
             where = ", ".join(map(repr, inner[:3])) + ", …" * (len(inner) > 3) or "the frame"
             collected.notes.append(f"The time of {where} includes the GPU's waiting for the CPU.")
-        whole = samples[0][~invalid[0]]
-        third = len(whole) // 3
-        if third > 1 and whole[:third].min() > 1.1 * whole[-third:].max():
+        if _falling(samples[0]):
             collected.notes.append("Times were still falling; a larger --repeat would settle them.")
+        whole = samples[0][~invalid[0]]
         if len(frame.layout.boundaries) > _MANY_BOUNDARIES and whole.size:
             bare = Frame(frame.player, Layout(rows[:1], []), frame.filler)
             excess = np.median(whole) / np.median(self._measure(bare, 3, lambda: None)[0]) - 1

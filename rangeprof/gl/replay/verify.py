@@ -30,6 +30,7 @@ def verify(player: Player, *, first: bool) -> Outputs:
                 where = f" near {os.path.basename(call[1])}:{call[2]}" if call[1] else ""
             elif name == "@adopt":
                 execute(map(binder.bind, call[1]))
+                gl.glFinish()
             elif name == "@mapped":
                 mapping = buffers.mapping(gl, binder.cell("buffer", call[1]).value)
                 found = digest(mapping.memory() if mapping else b"")

@@ -42,10 +42,24 @@ def mapping(gl: Api, buffer: int) -> Mapping | None:
 def read(gl: Api, buffer: int, offset: int, length: int) -> bytearray:
     data, mapped = bytearray(length), mapping(gl, buffer)
     if not mapped or mapped.access & GL.MAP_PERSISTENT_BIT:
-        gl.glGetNamedBufferSubData(buffer, offset, length, pointer(data))
+        # From a copy: NVIDIA moves a buffer that is read to host memory, which slows its draws.
+        gl.glMemoryBarrier(GL.BUFFER_UPDATE_BARRIER_BIT)
+        with gl.temporary("buffer") as copy:
+            gl.glNamedBufferData(copy, length, None, GL.STREAM_READ)
+            gl.glCopyNamedBufferSubData(buffer, copy, offset, 0, length)
+            gl.glGetNamedBufferSubData(copy, 0, length, pointer(data))
     elif not mapped.offset and mapped.length >= offset + length:
         ct.memmove(pointer(data), mapped.address + offset, length)
     return data
+
+
+def write(gl: Api, buffer: int, offset: int, data: bytes) -> None:
+    if _get(gl, buffer, GL.BUFFER_STORAGE_FLAGS) & GL.DYNAMIC_STORAGE_BIT:
+        gl.glNamedBufferSubData(buffer, offset, len(data), data)
+        return
+    with gl.temporary("buffer") as copy:  # which is all that immutable storage accepts
+        gl.glNamedBufferData(copy, len(data), data, GL.STREAM_COPY)
+        gl.glCopyNamedBufferSubData(copy, buffer, 0, offset, len(data))
 
 
 def contents(gl: Api, buffer: int, keep: Keep) -> list[Call]:

@@ -41,6 +41,7 @@ def _names(gl: Api, kind: str) -> Iterator[int]:
 def contents(gl: Api, key: Key, surface: dict[str, int] | None, keep: Keep) -> list[Call]:
     """What one output holds."""
     kind, name = key
+    gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)
     if kind == "window":
         return window.contents(gl, surface, keep) if surface else []
     if kind == "renderbuffer":
@@ -53,6 +54,7 @@ def objects(
 ) -> Snapshot:
     if gl.integer(GL.TRANSFORM_FEEDBACK_ACTIVE):
         raise UnfaithfulError("glBeginTransformFeedback is still active at an end of the frame")
+    gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)  # for what shaders have stored
     snapshot = Snapshot(surface)
     found = [buffers.describe(gl, name, keep) for name in _names(gl, "buffer")]
     # A view comes after the texture that it was made from.

@@ -92,6 +92,8 @@ def describe(gl: Api) -> list[Call]:
 
 
 def _raster_position(reader: Reader) -> None:
+    # NVIDIA sets it only while a complete framebuffer is bound.
+    reader.state("glBindFramebuffer", "DRAW_FRAMEBUFFER_BINDING", GL.DRAW_FRAMEBUFFER)
     reader.calls += [("glDepthRange", 0.0, 1.0), ("glActiveTexture", GL.TEXTURE0)]
     reader.state("glColor4fv", "CURRENT_RASTER_COLOR", each=4)
     reader.state("glWindowPos3fv", "CURRENT_RASTER_POSITION", each=3)

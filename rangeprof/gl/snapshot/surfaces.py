@@ -13,8 +13,9 @@ from ..rpcap import Keep
 from ..shaders import own_program, using
 from ..table import enums as GL
 from ..table.commands import Call
+from . import buffers
 from .shared import UnfaithfulError
-from .transfer import Level, bind, depth_format, plain, pointer
+from .transfer import Level, bind, depth_format, plain
 
 BLIT_STATE = GL.SCISSOR_TEST, GL.FRAMEBUFFER_SRGB, GL.RASTERIZER_DISCARD
 _COLOUR, _DEPTH, _STENCIL = GL.COLOR_BUFFER_BIT, GL.DEPTH_BUFFER_BIT, GL.STENCIL_BUFFER_BIT
@@ -171,17 +172,15 @@ class Stage:
                 if self._mask & _STENCIL:
                     mode = GL.STENCIL_INDEX if codec == "STENCIL" else GL.DEPTH_COMPONENT
                     gl.glTexParameteri(self._target, GL.DEPTH_STENCIL_TEXTURE_MODE, mode)
-                plane = bytearray(width * height * words * 4)
-                gl.glNamedBufferData(buffer, len(plane), None, GL.STREAM_READ)
+                size = width * height * words * 4
+                gl.glNamedBufferData(buffer, size, None, GL.STREAM_COPY)
                 gl.glBindBufferBase(GL.SHADER_STORAGE_BUFFER, 0, buffer)
                 program = own_program(gl, "read_samples.comp", defines=f"#define {codec}\n")
                 with using(gl, program):
                     for sample in range(samples):
                         gl.glUniform1i(0, sample)
                         gl.glDispatchCompute(-(-width // 16), -(-height // 16), 1)
-                        gl.glMemoryBarrier(GL.BUFFER_UPDATE_BARRIER_BIT)
-                        gl.glGetNamedBufferSubData(buffer, 0, len(plane), pointer(plane))
-                        data += plane
+                        data += buffers.read(gl, buffer, 0, size)
                 gl.glDeleteProgram(program)
         return 0, 0, data
 
