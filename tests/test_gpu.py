@@ -106,6 +106,12 @@ def test_a_frame_that_is_sampled_in_chunks(captured, monkeypatch):
     assert replay.collect(job).samples["pixel_threads"][:, 0].tolist() == [sum(expected), *expected]
 
 
+def test_a_record_buffer_that_overflows_is_enlarged(captured, monkeypatch):
+    monkeypatch.setattr(sampler, "first_buffer_size", lambda device, samples: 1 << 18)
+    replay, job = opened(captured("many", "1000"), ["pixel_threads"], 1)
+    assert replay.collect(job).samples["pixel_threads"][1000, 0] == (1 + 999 % 32) * 32
+
+
 def test_the_gpus_waiting_for_the_cpu_is_not_timed(captured):
     profile = rangeprof.profile(captured("waits"), counters="gpu_time_ns")
     plain, finish, slow = (
@@ -126,7 +132,7 @@ def test_a_gpu_that_has_dropped_its_clock_is_warmed_up(captured):
 def test_a_second_profiler_is_the_reason_given(saved):
     replay = Replay(lambda: None)
     index, _ = device.Gpu(replay.open(str(saved), "range", None, True).device["uuid"]).sampler()
-    with sampler.session(index, 4):
+    with sampler.session(index, 1 << 20):
         run = cli("profile", "--format", "json", saved)
     result = json.loads(run.stdout)
     assert {entry["reason"] for entry in result["unavailable"]} == {"counters-busy"}

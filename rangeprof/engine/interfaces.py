@@ -21,6 +21,9 @@ class Workload(Protocol):
     def run(self, at_boundary: Callable[[int], object]) -> None:
         """Run once after `restore`, calling back with the index of each boundary."""
 
+    def occupy(self, seconds: float) -> None:
+        """Give the device other work for about so long, and do not wait for it."""
+
     def finish(self) -> None:
         """Wait until the device has done all that was submitted."""
 

@@ -57,20 +57,18 @@ class Gpu:
         pynvml.nvmlInit()
         self._handle = pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{uuid.UUID(device_uuid)}")
         self._pci = pynvml.nvmlDeviceGetPciInfo(self._handle)
+        self._most = self._clocks(pynvml.nvmlDeviceGetMaxClockInfo, "max_mhz")  # a slow query
 
-    def _clock(self, query: Any, domain: int) -> int | None:
-        with suppress(pynvml.NVMLError):
-            return int(query(self._handle, domain))
-        return None
+    def _clocks(self, query: Any, suffix: str) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
+        for part, domain in ("sm", pynvml.NVML_CLOCK_SM), ("memory", pynvml.NVML_CLOCK_MEM):
+            found[f"{part}_{suffix}"] = None
+            with suppress(pynvml.NVMLError):
+                found[f"{part}_{suffix}"] = query(self._handle, domain)
+        return found
 
     def clocks(self) -> dict[str, int | None]:
-        now, most = pynvml.nvmlDeviceGetClockInfo, pynvml.nvmlDeviceGetMaxClockInfo
-        return {
-            "sm_mhz": self._clock(now, pynvml.NVML_CLOCK_SM),
-            "sm_max_mhz": self._clock(most, pynvml.NVML_CLOCK_SM),
-            "memory_mhz": self._clock(now, pynvml.NVML_CLOCK_MEM),
-            "memory_max_mhz": self._clock(most, pynvml.NVML_CLOCK_MEM),
-        }
+        return self._clocks(pynvml.nvmlDeviceGetClockInfo, "mhz") | self._most
 
     def at_full_clock(self) -> bool:
         now = self.clocks()

@@ -79,7 +79,7 @@ def formula(chip: Catalogue, name: str) -> Formula | Reason:
         return reason("window-metric")
     # The library's own .per_second divides by a window, which may be another pass's.
     term = _term(chip, metric.removesuffix(".per_second"))
-    per_time = term.metric != metric or term.clock is not None
+    per_time = metric.endswith(".per_second") or term.clock is not None
     description = chip.description(_split(chip, metric)[0])
     return Formula(
         Counter(name, chip.unit(metric), name, description, "hardware", per_time), (term,)

@@ -49,10 +49,18 @@ class HardwareSource:
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
         planned = schedule(self._chip, job.counters)
+        samples: list[Sample] = []
         try:
             windows = Windows(self._device, self._chip, planned, self._workload)
-            with sampler.session(self._device, windows.most_triggers):
-                samples = [_quiet_sample(windows, tick) for _ in range(job.repeats)]
+            size = sampler.first_buffer_size(self._device, windows.most_triggers)
+            while len(samples) < job.repeats:
+                try:
+                    with sampler.session(self._device, size):
+                        while len(samples) < job.repeats:
+                            samples.append(_quiet_sample(windows, tick))
+                except sampler.BufferFullError:
+                    if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
+                        raise
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error
         return decode([self._formulas[name] for name in job.counters], samples)
@@ -110,7 +118,7 @@ def _net(term: Term, sample: Sample) -> tuple[Floats, Floats]:
         # Undo the division by the window. That leaves the seconds that the work would take at
         # 100% (or at one a cycle), which the engine sets against the range's own time.
         cycles = sample.values[term.clock]
-        values = values * cycles / np.nanmax(cycles / sample.durations[term.clock]) / 1e9
+        values = values * cycles / (np.nanmax(cycles / sample.durations[term.clock]) * 1e9)
     values = np.where(sample.windows > 0, values, 0)
     idle = Idle.fit(values[empty], durations[empty])
     return idle.subtract(values[rows], sample.windows[rows], durations[rows])

@@ -17,6 +17,7 @@ from .catalogue import Catalogue, Schedule
 
 # Empty windows follow each run, to learn what ticks on an idle GPU: the seconds that each lasts.
 _EMPTY = (0, 0, 0, 0.002, 0, 0, 0, 0.002, 0, 0)
+_DECODE_S = 1e-4  # about what a window takes to decode and add up
 # A frame with more windows than these allow is sampled a chunk to a run.
 _IMAGE_BYTES, _MOST_WINDOWS = 128 << 20, 2048
 
@@ -40,7 +41,8 @@ class Windows:
             [window for a, b in spans for window in range(before[a], before[b])]
             for spans in layout.intervals
         ]
-        one, two = (len(sampler.new_image(device, schedule, count)) for count in (1, 2))
+        self._raw, self._local, self._wide = (sampler.Images(device, schedule) for _ in range(3))
+        one, two = map(self._raw.size, (1, 2))
         self._chunk = max(1, min(_MOST_WINDOWS, _IMAGE_BYTES // max(1, two - one)))
         self.most_triggers = min(self._chunk, len(self._busy)) + len(_EMPTY) + 1
 
@@ -50,7 +52,7 @@ class Windows:
         durations = np.zeros((schedule.passes, len(values)))
         holder: dict[str, int] = {}
         local, wide, parts = self._split()
-        wide_sums = sampler.Sums(self._device, schedule, len(wide) or 1)
+        wide_sums = sampler.Sums(self._wide, len(wide) or 1)
         for chunk, rows in enumerate(local):
             first = chunk * self._chunk
             intervals = self._busy[first : first + self._chunk]
@@ -59,7 +61,7 @@ class Windows:
                 rows = [*rows, *range(count, len(values))]
                 pairs += [(count + i, len(intervals) + 1 + i) for i in range(len(_EMPTY))]
             slot = {row: index for index, row in enumerate(rows)}
-            sums = sampler.Sums(self._device, schedule, len(rows) or 1)
+            sums = sampler.Sums(self._local, len(rows) or 1)
             for index in range(schedule.passes):
                 image, lengths = self._run(index, intervals)
                 sums.add(image, [(slot[row], window) for row, window in pairs])
@@ -109,19 +111,21 @@ class Windows:
         stops = {*intervals[:1], *(interval + 1 for interval in intervals)}
         last = max(stops)
 
-        def run(trigger: Callable[[], object]) -> None:
-            def at_boundary(boundary: int) -> None:
-                if boundary in stops:
-                    work.finish()
+        def at_boundary(boundary: int) -> None:
+            if boundary in stops:
+                work.finish()
+                trigger()
+            if boundary == last:
+                for seconds in _EMPTY:
+                    time.sleep(seconds)
                     trigger()
-                if boundary == last:
-                    for seconds in _EMPTY:
-                        time.sleep(seconds)
-                        trigger()
 
-            work.restore()
+        work.restore()
+        with sampler.sampling(self._device, self._schedule, index) as trigger:
             work.run(at_boundary)
-
         triggers = len(stops) + len(_EMPTY)
-        image = sampler.sample(self._device, self._schedule, index, triggers, run)
+        # The GPU has mostly idled, and would drop its clock if it went on so while we decode.
+        work.occupy(triggers * _DECODE_S)
+        image = self._raw.fresh(triggers + 1)
+        sampler.decode(self._device, image, triggers)
         return image, np.array([sampler.duration_ns(image, i) for i in range(triggers)], float)

@@ -26,7 +26,7 @@ class _Column(NamedTuple):
     @property
     def width(self) -> int:
         measure = len if self.align == "right" else wcswidth
-        return max(measure(self.title) + 2, *map(measure, self.cells))  # tabulate pads a title
+        return max(map(measure, [self.title, *self.cells]))
 
 
 def _shortened(text: str, most: int) -> str:
@@ -104,9 +104,12 @@ def render(profile: Profile) -> str:
     blocks = [wrapped(summary.heading(profile.device, profile.frame, profile.replay))]
     for table in _packed(groups, WIDTH - names.width):
         columns = [names, *table]
+        # The titles go in as a row, since tabulate would widen each column for a header.
+        titles = [column.title for column in columns]
+        rules = ["─" * column.width * bool(column.title) for column in columns]
         text = tabulate(
-            zip(*(column.cells for column in columns), strict=True),
-            [column.title for column in columns],
+            [titles, rules, *zip(*(column.cells for column in columns), strict=True)],
+            tablefmt="plain",
             colalign=[column.align for column in columns],
             disable_numparse=True,
             preserve_whitespace=True,

@@ -72,7 +72,7 @@ class Agent:
         previous = sys.excepthook
 
         def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-            # By name, since ctypes turns one that arrives among its arguments into an ArgumentError.
+            # By name: ctypes turns one that arrives among its arguments into an ArgumentError.
             if "KeyboardInterrupt" not in repr(error) or not self._delivered:
                 previous(kind, error, traceback)
 

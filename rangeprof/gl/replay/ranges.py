@@ -4,7 +4,7 @@ import os
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from ...engine.layout import Layout, Row
 from ...model.errors import InputError
@@ -108,7 +108,8 @@ def _inferred(outline: Outline) -> Iterator[tuple[Path, Span]]:
     rest = [work for work in outline.work if work.role != roles.UPLOAD]
     # A pass goes by the function at which its call stack parts from those of the frame's others.
     stacks = {work.site[2] for work in rest if work.role in (roles.DRAW, roles.DISPATCH)}
-    shared = len(os.path.commonprefix(list(stacks)))
+    depths = zip(*stacks, strict=False)
+    shared = len(list(takewhile(lambda functions: len(set(functions)) == 1, depths)))
     for (identity, subject), run in groupby(rest, _subject):
         works = list(run)
         stack = next((w for w in works if w.role == roles.DRAW), works[0]).site[2]

@@ -11,7 +11,7 @@ from ...engine.layout import Layout
 from ...model.counters import PORTABLE, Counter
 from ..table import roles
 from .binder import execute
-from .pace import Filler
+from .pace import FILLER_NS, Filler
 from .player import Player
 
 
@@ -30,6 +30,12 @@ class Frame:
         for index, ops in enumerate(self._intervals, 1):
             execute(ops)
             at_boundary(index)
+
+    def occupy(self, seconds: float) -> None:
+        if self.filler:
+            for _ in range(round(seconds * 1e9 / FILLER_NS)):
+                self.filler.queue()
+            self.player.gl.glFlush()
 
     def finish(self) -> None:
         self.player.gl.glFinish()

@@ -1,0 +1,159 @@
+"""NVIDIA's catalogue, planning, decoding and gating, none of which needs a GPU."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from conftest import software_only
+
+from rangeprof import InputError
+from rangeprof.model.counters import PORTABLE, PRESETS
+from rangeprof.model.errors import CannotMeasureError
+from rangeprof.nvidia import device, nvperf, source
+from rangeprof.nvidia.catalogue import catalogue
+from rangeprof.nvidia.formulas import CHIPS, Formula, check_name, formula
+from rangeprof.nvidia.windows import Sample
+
+HARDWARE = [name for name, counter in PORTABLE.items() if counter.source == "hardware"]
+PEAK = "pct_of_peak_sustained_elapsed"
+EMPTY_NS = [150e3, 190e3, 130e3, 2.2e6, 140e3, 2.3e6]
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_every_portable_counter_and_preset_is_planned_on(chip):
+    assert all(isinstance(formula(catalogue(chip), name), Formula) for name in HARDWARE)
+    for names in PRESETS.values():
+        wanted = tuple(name for name in names if name in HARDWARE)
+        assert 1 <= source.schedule(catalogue(chip), wanted).passes <= 6
+
+
+def test_the_whole_catalogue_is_planned_or_has_its_reason():
+    chip = catalogue("GH100")
+    found = {base: formula(chip, base) for base in chip.bases}
+    measurable = tuple(base for base, each in found.items() if isinstance(each, Formula))
+    assert len(measurable) > 1000
+    assert {each.code for each in found.values() if not isinstance(each, Formula)} == {
+        "window-metric"
+    }
+    assert (
+        source.schedule(chip, measurable).passes
+        > source.schedule(chip, ("sm__throughput",)).passes
+        > 10
+    )
+
+
+def test_names_differ_by_chip():
+    spelt = [formula(catalogue(c), "dram_read_bytes").terms[0].metric for c in ("AD102", "GB202")]
+    assert spelt == ["dram__bytes_read.sum", "dram__bytes_op_read.sum"]
+    assert formula(catalogue("GB202"), "dram__bytes_read.sum").code == "not-on-chip"
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("sm__inst_exeucted.sum", "did you mean sm__inst_executed"),
+        ("dram__bytes.total", "try dram__bytes.sum"),
+    ],
+)
+def test_a_misspelt_name_gets_the_nearest(name, hint):
+    with pytest.raises(InputError, match=hint):
+        check_name(name)
+
+
+def decoded(name, rows_ns, windows, metrics):
+    """`metrics` gives each metric's values from the lengths of the rows and the empty windows."""
+    lengths = np.array([*rows_ns, *EMPTY_NS])
+    values = {
+        source.WITNESS: lengths * 0,
+        **{m: np.array(f(lengths), float) for m, f in metrics.items()},
+    }
+    counts = np.array([*windows, *[1] * len(EMPTY_NS)], float)
+    sample = Sample(values, dict.fromkeys(values, lengths), counts, len(EMPTY_NS))
+    collected = source.decode([formula(catalogue("GH100"), name)], [sample])
+    return collected.samples[name][:, 0].tolist(), collected.missing[name]
+
+
+def test_a_percentage_is_not_diluted_by_its_window():
+    # 80 µs at the peak rate, in windows of 450 and 900 µs.
+    metrics = {
+        f"dram__bytes.avg.{PEAK}": lambda ns: 100 * 80e3 / ns * (np.arange(len(ns)) < 2),
+        "dram__cycles_elapsed.avg": lambda ns: ns * 2.6,
+    }
+    seconds, _ = decoded("dram_util_pct", [450e3, 900e3], [1, 1], metrics)
+    assert seconds == pytest.approx([100 * 80e-6] * 2)
+
+
+def test_what_ticks_while_idle_is_taken_off():
+    jitter = np.array([0, 0, 0, 300, -300, 100, 0, 0, 0])
+    metrics = {
+        "dram__bytes_write.sum": lambda ns: (
+            [4e6, 50, 0, *[0] * 6] + ns * 0.01 + jitter + 20e3 * np.array([4, 1, 1, *[1] * 6])
+        )
+    }
+    values, missing = decoded("dram_write_bytes", [2e6, 300e3, 300e3], [4, 1, 1], metrics)
+    assert values[0] == pytest.approx(4e6, rel=0.001)
+    assert np.isnan(values[1:]).all()
+    assert {row: why.code for row, why in missing.items()} == {1: "below-noise", 2: "below-noise"}
+
+
+def test_a_counter_that_is_silent_while_idle_keeps_its_zeros():
+    metrics = {"sm__threads_launched.sum": lambda ns: [3, 0, np.nan, *[0] * 6]}
+    assert decoded("shader_threads", [1e5, 1e5, 0], [1, 1, 0], metrics) == ([3, 0, 0], {})
+
+
+def test_work_in_the_empty_windows_means_another_process():
+    busy = Sample({source.WITNESS: np.array([5.0, 1])}, {}, np.ones(2), 1)
+    quiet = Sample({source.WITNESS: np.array([5.0, 0])}, {}, np.ones(2), 1)
+    samples = iter([busy, quiet, busy, busy, busy])
+    windows = SimpleNamespace(sample=lambda tick: next(samples))
+    assert source._quiet_sample(windows, None) is quiet
+    with pytest.raises(CannotMeasureError, match="gpu-shared"):
+        source._quiet_sample(windows, None)
+
+
+def gated(monkeypatch, status=0, partition=0, **levels):
+    """A stand-in for drivers that refuse, since none here does."""
+
+    def call(function, **values):
+        if function == "GPU_PeriodicSampler_IsGpuSupported" and status:
+            raise nvperf.NvperfError(function, status)
+        if function == "Device_GetPciBusIds":
+            values["ids"][1].bus = 7
+        fine = dict(architecture=2, sli=2, vgpu=4, confidential=2, cmp=2, wsl=3) | levels
+        return SimpleNamespace(
+            count=2, chip=b"AD102", supported=not levels, partition=partition, **fine
+        )
+
+    monkeypatch.setattr(device, "call", call)
+    gpu = device.Gpu.__new__(device.Gpu)
+    gpu._pci = SimpleNamespace(domain=0, bus=7, device=0)
+    return gpu.sampler()
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        ({"status": 15}, "old-driver"),
+        ({"status": 17}, "no-permission"),
+        ({"status": 20}, "counters-busy"),
+        ({"status": 2}, "sampler-failed"),
+        ({"architecture": 1}, "unsupported-architecture"),
+        ({"vgpu": 2}, "vgpu"),
+        ({"sli": 1}, "sli"),
+        ({"cmp": 1}, "mining-gpu"),
+        ({"confidential": 1}, "confidential-compute"),
+        ({"wsl": 1}, "wsl"),
+        ({"partition": 1}, "mig"),
+    ],
+)
+def test_each_refusal_has_its_own_reason(fault, code, monkeypatch):
+    assert gated(monkeypatch, **fault).code == code
+
+
+def test_the_gpu_is_matched_by_its_pci_address(monkeypatch):
+    assert gated(monkeypatch) == (1, "AD102")
+
+
+@software_only
+def test_the_real_library_without_a_driver():
+    assert device.Gpu.__new__(device.Gpu).sampler().code == "no-nvidia-driver"
