@@ -30,7 +30,7 @@ class Agent:
         try:
             self._recorder = Recorder(frame, frame_end, self)
         except OSError as error:
-            self._report(outcome=reason("no-driver", error), settled=True)
+            self.progress(outcome=reason("no-driver", error), settled=True)
             os._exit(1)
         self._recorder.install()
         markers.listener = self._recorder
@@ -38,17 +38,16 @@ class Agent:
         atexit.register(self._exit)  # the first to register, and so the last to run
         os.register_at_fork(after_in_child=self._leave_child)
         self._hide_stop()
-        self._report(hooked=True)
+        self.progress(hooked=True)
 
-    def _report(self, **fields: Any) -> None:
+    def progress(self, **fields: Any) -> None:
         with suppress(OSError):  # nobody is listening any more
             os.write(self._pipe, json.dumps(fields).encode() + b"\n")
 
-    def progress(self, **fields: int) -> None:
-        now = time.monotonic()
-        if "frames" not in fields or now - self._reported_at > _PROGRESS_S:
+    def frame_ended(self, count: int) -> None:
+        if (now := time.monotonic()) - self._reported_at > _PROGRESS_S:
             self._reported_at = now
-            self._report(**fields)
+            self.progress(frames=count)
 
     def deliver(self, outcome: rpcap.Capture | Reason | None) -> None:
         self._delivered = outcome is not None
@@ -57,15 +56,15 @@ class Agent:
             try:
                 rpcap.write(outcome, self._path)
             except OSError as error:
-                self._report(outcome=None, write_error=error.strerror, settled=True)
+                self.progress(outcome=None, write_error=error.strerror, settled=True)
             else:
-                self._report(outcome=outcome.frame)
+                self.progress(outcome=outcome.frame)
         else:
-            self._report(outcome=outcome)
+            self.progress(outcome=outcome)
 
     def settle(self, waited: bool) -> None:
         markers.listener = None
-        self._report(settled=True, waited=waited)
+        self.progress(settled=True, waited=waited)
 
     def _hide_stop(self) -> None:
         """The program is stopped with SIGINT, so that its clean-up runs. That is no error."""
@@ -91,7 +90,7 @@ class Agent:
         try:
             if not hasattr(sys, "last_value"):  # an uncaught exception leaves half a frame
                 recorder.exit()
-            self._report(frames=recorder.frames.leading.count, exited=True)
+            self.progress(frames=recorder.frames.leading.count, exited=True)
         finally:
             markers.listener = None
             recorder.remove()  # no callback may run once the interpreter has gone

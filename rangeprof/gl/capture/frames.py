@@ -28,6 +28,8 @@ class Outlet(Protocol):
     def progress(self, **fields: int) -> None:
         """What the program has got to."""
 
+    def frame_ended(self, count: int) -> None: ...
+
     def deliver(self, outcome: Capture | Reason | None) -> None:
         """The best result so far, which replaces the one before."""
 
@@ -51,7 +53,7 @@ class Frames:
         self.swaps = Rule() if only != READBACK else None
         self.readbacks = Rule() if only != SWAP else None
         self.worked = False  # since the last end of a frame
-        self.marked = False  # the program calls rangeprof.frame()
+        self._kinds: set[str] = set()  # of ends that the program has shown
         self.settled = False
         self._last_end = ""
         self._patience = _PATIENCE_S
@@ -67,11 +69,27 @@ class Frames:
     def wants(self, rule: Rule, ahead: int = 1) -> bool:
         return rule.decided_at is None and self._wanted in (None, rule.count + ahead)
 
+    @property
+    def due(self) -> list[Rule]:
+        """The rules whose next call starts a take."""
+        return [rule for rule in self.rules if not rule.take and self.wants(rule)]
+
+    @property
+    def watches_work(self) -> bool:
+        """Whether an end depends on there having been work since the one before."""
+        return bool(self.readbacks) or self._kinds >= {SWAP, MARK} or self.leading.count < 2
+
+    def coasts_until(self, how: str) -> int:
+        """The count up to which ends of this kind need only be counted, or 0."""
+        until = (self._wanted or 0) - 3
+        plain = (how == READBACK) == bool(self.readbacks) and not self._kinds >= {SWAP, MARK}
+        return until if plain and 2 <= self.leading.count < until else 0
+
     def end(self, how: str, seal: Callable[[Take], None]) -> None:
         rule = self.readbacks if how == READBACK else self.swaps
         if rule is None or self.settled:
             return
-        self.marked |= how == MARK
+        self._kinds.add(how)
         if not self.worked and (how == READBACK or {how, self._last_end} == {SWAP, MARK}):
             self._last_end = "" if how != READBACK else self._last_end
             return  # nothing new, or a swap and a mark that end the same frame

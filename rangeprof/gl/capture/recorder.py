@@ -1,52 +1,39 @@
 """Receives the hook's events, and arms no more commands than the moment needs."""
 
 import ctypes as ct
-from functools import cache
-from itertools import count
 from threading import get_ident
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason, reason
 from ..hook.dispatch import Dispatch, Handler
 from ..hook.windowing import Context, Windowing
 from ..snapshot.shared import Shared
-from ..table import commands, roles, sizes
 from ..table import enums as GL
+from ..table import roles, sizes
 from ..table.commands import Call, Command
-from ..table.names import unpack
-from . import links
-from .frames import MARK, READBACK, SWAP, Frames, Outlet
+from . import arming, open_ranges, tracking
+from .frames import MARK, READBACK, SWAP, Frames, Outlet, Rule
 from .recording import MOST_CALLS, Recording, describe_fault
-from .scope import Compiling, Run, Scope
+from .scope import Run, Scope
 from .take import Take
 from .translate import Translator, is_verbatim
 
-_MAPS = "glMapBuffer", "glMapBufferRange", "glMapNamedBuffer", "glMapNamedBufferRange"
-_TRACKED = "glNewList", "glEndList", "glDeleteLists", "glTextureView"
 _NO_STATE: Any = None  # a verbatim call's sizes follow from its arguments alone
-# Each layer is a set of roles and commands that can be armed.
-_LAYERS = {
-    "objects": {roles.PROGRAM, *_TRACKED},
-    "work": set(roles.PRODUCTIVE),
-    "ends": {roles.READBACK, "glFinish", *_MAPS},
-    "groups": {roles.MARKER},
-    "errors": {"glGetError"},
-    "views": {"glDeleteTextures"},
-    "all": {*roles.WORK, roles.STATE, roles.MARKER, roles.QUERY, roles.REFUSED, "glGetError"},
-}
 
 
-@cache
-def _commands(layers: tuple[str, ...]) -> frozenset[str]:
-    armed = set().union(*(_LAYERS[layer] for layer in layers))
-    return frozenset(
-        name for name in commands.names() if {roles.role(name), commands.canonical(name)} & armed
-    )
+class _Coast(NamedTuple):
+    """Far from the wanted frame, a frame's end only counts, and swaps two sets of commands."""
+
+    how: str
+    rule: Rule
+    until: int
+    idle: frozenset[str]
+    worked: frozenset[str]
 
 
 def _ends_work(name: str, args: Call) -> bool:
-    if name in _MAPS:
+    if name in arming.MAPS:
         ranged = name.endswith("Range")
         return bool(args[-1] & GL.MAP_READ_BIT if ranged else args[-1] != GL.WRITE_ONLY)
     return name == "glFinish" or roles.role(name) == roles.READBACK
@@ -61,10 +48,8 @@ class Recorder:
         self._windowing = Windowing(self)
         self.scopes: dict[Context, Scope] = {}
         self._shared: dict[object, Shared] = {}
-        self._ranges: dict[int, list[tuple[int, str]]] = {}  # open rangeprof.range, by thread
-        self._order = count()
-        self._frame_began = 0
-        self._groups_span_frames = False
+        self._open = open_ranges.OpenRanges()
+        self._coast: _Coast | None = None
         self._direct = 0  # the thread whose verbatim calls can go straight into the sink
         self._sink: list[Call] = self._recording.log  # or a display list's calls
 
@@ -83,26 +68,13 @@ class Recorder:
 
     def _rearm(self) -> None:
         frames, scopes, scope = self.frames, list(self.scopes.values()), self._scope()
-        rules, takes = frames.rules, frames.takes
-        due = [rule for rule in rules if not rule.take and frames.wants(rule)]
-        compiling = any(scope.compiling for scope in scopes)
-        first = any(not rule.count for rule in rules)
-        undecided = frames.readbacks or frames.marked or any(rule.count < 2 for rule in rules)
-        needed = {
-            "objects": rules,
-            "work": rules and (due or (undecided and not frames.worked) or (scope and scope.new)),
-            "ends": rules and frames.readbacks and frames.worked,
-            "groups": rules
-            and (first or self._groups_span_frames or any(frames.wants(r, 2) for r in rules)),
-            "errors": any(scope.errors for scope in scopes),
-            "views": rules and any(shared.views for shared in self._shared.values()),
-            "all": rules and (takes or compiling or any(rule.count for rule in due)),
-        }
-        self._dispatch.arm(_commands(tuple(layer for layer, on in needed.items() if on)))
+        self._coast = None
+        self._dispatch.arm(arming.armed(frames, scopes, scope, frames.worked))
+        unsettled = frames.due or any(each.compiling for each in scopes)
         recorded = scope and self._recording.of(scope)
         listed = scope and not recorded and scope.compiling
         self._sink = listed.calls if listed else self._recording.log
-        self._direct = get_ident() if listed or (recorded and not due and not compiling) else 0
+        self._direct = get_ident() if listed or (recorded and not unsettled) else 0
         if frames.settled:
             self._windowing.remove()
 
@@ -118,6 +90,8 @@ class Recorder:
             shared = self._shared.setdefault(context.group, Shared())
             self.scopes[context] = Scope(context, gl, shared)
             self._outlet.progress(context=True)
+        elif self._coast:
+            return
         self._rearm()
         self._direct = 0  # until a call has been checked against the takes' window
 
@@ -125,7 +99,7 @@ class Recorder:
         self._direct = 0
         if context in self.scopes:
             self.scopes[context].new = False
-        for take in self.frames.takes:
+        for take in () if self._coast else self.frames.takes:
             if take.scope.context is context and take.work and not take.sealed:
                 self._recording.seal(take)
 
@@ -146,36 +120,19 @@ class Recorder:
         self._end(MARK)
 
     def push(self, name: str) -> None:
-        name = name.encode(errors="replace").decode()
-        self._mark(self._ranges.setdefault(get_ident(), []), "range", name)
+        self._mark(self._open.by_thread[get_ident()], "range", name)
 
     def pop(self) -> None:
-        self._mark(self._ranges.setdefault(get_ident(), []), "range", None)
+        self._mark(self._open.by_thread[get_ident()], "range", None)
 
-    def _mark(self, stack: list[tuple[int, str]], source: str, name: str | None) -> None:
-        frames = self.frames
-        if (frames.takes or any(map(frames.wants, frames.rules))) and (scope := self._scope()):
-            self._before(scope, "a range", name is not None)
+    def _mark(self, stack: open_ranges.Stack, source: str, name: str | None) -> None:
+        if not self._coast and (self.frames.takes or self.frames.due) and (scope := self._scope()):
+            if self._direct != get_ident():
+                self._before(scope, "a range", name is not None)
             if self._recording.of(scope):
-                pushed = "@push", source, name, False
-                self._recording.log.append(("@pop", source) if name is None else pushed)
-        if name is not None:
-            stack.append((next(self._order), name))
-        elif stack:
-            stack.pop()
-
-    def _open_ranges(self, scope: Scope) -> list[Call]:
-        """Groups that were opened while the hook was not looking have no name."""
-        groups = scope.groups
-        depth = scope.gl.integer(GL.DEBUG_GROUP_STACK_DEPTH) - 1
-        if 0 <= depth < len(groups):
-            del groups[: len(groups) - depth]
-        groups[:0] = [(-1, "(unnamed group)")] * (depth - len(groups))
-        both = [(*entry, "group") for entry in groups]
-        both += [(*entry, "range") for entry in self._ranges.get(get_ident(), [])]
-        return [
-            ("@push", source, name, at < self._frame_began) for at, name, source in sorted(both)
-        ]
+                call = ("@pop", source) if name is None else open_ranges.push(source, name)
+                self._recording.log.append(call)
+        self._open.note(stack, name)
 
     # Frames
 
@@ -184,12 +141,24 @@ class Recorder:
             self._recording.seal(take)
 
     def _end(self, how: str) -> None:
+        frames, coast = self.frames, self._coast
+        self._open.new_frame()
+        if coast and coast.how == how and coast.rule.count < coast.until:
+            coast.rule.count += 1
+            frames.worked = False
+            self._dispatch.arm(coast.idle)
+            self._outlet.frame_ended(coast.rule.count)
+            return
         with self._recording.lock:
-            self.frames.end(how, self._seal_if_current)
-            self._frame_began = next(self._order)
-            self._groups_span_frames = any(scope.groups for scope in self.scopes.values())
+            frames.end(how, self._seal_if_current)
             self._rearm()
-        self._outlet.progress(frames=self.frames.leading.count)
+            scopes = list(self.scopes.values())
+            if (until := frames.coasts_until(how)) and not any(
+                s.groups or s.compiling for s in scopes
+            ):
+                idle, worked = (arming.armed(frames, scopes, None, on) for on in (False, True))
+                self._coast = _Coast(how, frames.leading, until, idle, worked)
+        self._outlet.frame_ended(frames.leading.count)
 
     def exit(self) -> None:
         self.frames.exit(self._seal_if_current)
@@ -199,7 +168,7 @@ class Recorder:
 
     def _before(self, scope: Scope, name: str, productive: bool) -> None:
         if not scope.unsupported:
-            self._recording.before(scope, name, productive, lambda: self._open_ranges(scope))
+            self._recording.before(scope, name, productive, lambda: self._open.pushes(scope))
         elif productive:
             self._give_up(scope.unsupported)
         self._rearm()
@@ -239,7 +208,25 @@ class Recorder:
                 self._end(READBACK)
             return run()
 
-        if not is_verbatim(command) or command.name in (*_TRACKED, "glFinish"):
+        def first_work(*args: Any) -> Any:
+            if not (coast := self._coast):
+                return general(*args)
+            self.frames.worked = True
+            self._dispatch.arm(coast.worked)
+            return real(*args)
+
+        def finish(*args: Any) -> Any:
+            if not self._coast or not self.frames.worked:
+                return general(*args)
+            result = real(*args)
+            self._end(READBACK)
+            return result
+
+        if roles.role(command.name) in roles.PRODUCTIVE:
+            return first_work
+        if command.name == "glFinish" or roles.role(command.name) == roles.READBACK:
+            return finish
+        if not is_verbatim(command) or command.name in tracking.OBJECT_COMMANDS:
             return general
         head, log = (command.name,), self._recording.log
         listable = roles.compiles_into_lists(command.name)
@@ -276,10 +263,10 @@ class Recorder:
             scope.new = False
             self._rearm()
         if role == roles.MARKER:
-            self._mark(scope.groups, "group", _group_name(args) if args else None)
+            self._mark(scope.groups, "group", open_ranges.group_name(args) if args else None)
             return
         if role == roles.PROGRAM:
-            if not scope.unsupported and (program := links.track(scope, name, args, run)):
+            if not scope.unsupported and (program := tracking.program(scope, name, args, run)):
                 recording.linked(scope, program)
             return
         listed = scope.compiling if roles.compiles_into_lists(name) else None
@@ -307,8 +294,8 @@ class Recorder:
                 listed.calls += calls
             if translator:
                 recording.log += calls
-        if name in _TRACKED or name == "glDeleteTextures":
-            _track(scope, name, args, run)
+        if name in tracking.OBJECT_COMMANDS:
+            tracking.objects(scope, name, args, run)
             self._rearm()
         elif scope.errors:
             self._rearm()
@@ -317,29 +304,3 @@ class Recorder:
         if not any(rule.count for rule in self.frames.rules):
             detail = f"draws were seen, but no frame ended within {MOST_CALLS:,} calls"
             self._give_up(reason("no-frame-end", detail))
-
-
-def _group_name(args: Call) -> str:
-    length, text = args[-2:]
-    terminated = length < 0 or (length == 0 and len(args) == 2)  # glPushGroupMarkerEXT's way
-    return ct.string_at(text, -1 if terminated else length).decode(errors="replace") if text else ""
-
-
-def _track(scope: Scope, name: str, args: Call, run: Run) -> None:
-    """Keep what a snapshot needs and cannot ask for: display lists, and what views look at."""
-    shared = scope.shared
-    run()
-    if name == "glNewList":
-        if scope.compatibility and not scope.compiling and scope.gl.integer(GL.LIST_INDEX):
-            scope.compiling = Compiling(args[0], args[1] == GL.COMPILE_AND_EXECUTE)
-    elif name == "glEndList" and scope.compiling:
-        shared.lists[scope.compiling.name] = scope.compiling.calls, scope.compiling.fault
-        scope.compiling = None
-    elif name == "glDeleteLists":
-        for each in [n for n in shared.lists if args[0] <= n < args[0] + args[1]]:
-            del shared.lists[each]
-    elif name == "glTextureView" and scope.gl.glIsTexture(args[0]):
-        shared.views[args[0]] = args[2]
-    elif name == "glDeleteTextures" and shared.views:
-        gone = set(unpack(ct.string_at(args[1], 4 * max(0, args[0]))))
-        shared.views = {v: p for v, p in shared.views.items() if not {v, p} & gone}

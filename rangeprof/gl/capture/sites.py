@@ -38,6 +38,8 @@ def caller() -> Site:
         frame = frame.f_back
     if not best:
         return "", 0, ()
-    file = os.fsencode(best[0].f_code.co_filename).decode(errors="replace")
+    # With one folder, to tell like-named files apart without giving the whole path away.
+    file = os.sep.join(best[0].f_code.co_filename.split(os.sep)[-2:])
+    file = os.fsencode(file).decode(errors="replace")
     functions = [each.f_code.co_name for each in best[:_MOST_FUNCTIONS]]
     return file, best[0].f_lineno, tuple(reversed(functions))
