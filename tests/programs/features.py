@@ -748,6 +748,17 @@ def fixed_function():
 
 
 @scene(compatibility=True)
+def default_objects():
+    """Vertex array 0 and texture 0 hold state as any other does."""
+    glBindVertexArray(0)
+    mesh()
+    glUseProgram(program("uniform sampler2D s; void main() { colour = texture(s, uv); }", POINTS))
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 4, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, noise(64))
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR)
+    return lambda n: glDrawArrays(GL_TRIANGLES, n, 9)
+
+
+@scene(compatibility=True)
 def client_arrays_and_lists():
     glBindVertexArray(0)
     places, colours, indices = floats(30, 2), noise(30, 4), noise(12) % 20 + 5

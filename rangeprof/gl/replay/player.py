@@ -45,9 +45,10 @@ class Player:
         fresh = [
             *(legacy.describe(gl) if compatibility else []),
             *state.describe(gl, Shared(), compatibility),
-            *vertices.describe(gl, 0, compatibility)[0].build,
         ]
         self._fresh = list(map(binder.bind, fresh))
+        # Display lists are compiled over this, before the captured default vertex array is built.
+        no_arrays = vertices.describe(gl, 0, compatibility)[0].build
         for resource in capture.resources:
             self._run_checked([*resource.build, *resource.contents])
         execute(self._fresh)
@@ -65,7 +66,7 @@ class Player:
         )
         refilled = rebuilt | set(capture.refilled)
         self._stale = [key for key in rebuilt if key[0] in names.CLASSES]
-        self._restore = [
+        self._restore = list(map(binder.bind, no_arrays)) + [
             binder.bind(call)
             for r in capture.resources
             for call in [*r.build * (r.key in rebuilt), *r.contents * (r.key in refilled)]
