@@ -96,6 +96,23 @@ def test_more_ranges_than_the_pool_of_queries():
     assert profile.values("samples_passed")[1:].tolist() == [(1 + i % 32) * 32 for i in range(1000)]
 
 
+def test_a_parent_is_not_lengthened_by_timing_its_draws(script, tmp_path):
+    program = script("""
+        gl.glViewport(0, 0, 2, 2)
+        with rangeprof.range("tiny"):
+            for _ in range(5000):
+                kit.gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+    """)
+    capture = rangeprof.capture(program, tmp_path / "a.rpcap")
+    whole, split = (
+        rangeprof.profile(capture, counters="gpu_time_ns", by=by, repeat=5)
+        for by in ("range", "draw")
+    )
+    ratio = split["tiny"].values["gpu_time_ns"] / whole["tiny"].values["gpu_time_ns"]
+    assert 0.25 < ratio < 4  # on llvmpipe, timing each of them takes 40 times as long
+    assert not whole.device["software"] or "timing it adds" in split.notes[-1]
+
+
 def test_the_programs_own_queries_do_not_clash(script):
     program = script("""
         query = kit.create("Querie", gl.GL_SAMPLES_PASSED)

@@ -1,6 +1,5 @@
 """Receives the hook's events, and arms no more commands than the moment needs."""
 
-import ctypes as ct
 from threading import get_ident
 from typing import Any, NamedTuple
 
@@ -10,16 +9,15 @@ from ..hook.dispatch import Dispatch, Handler
 from ..hook.windowing import Context, Windowing
 from ..snapshot.shared import Shared
 from ..table import enums as GL
-from ..table import roles, sizes
+from ..table import roles
 from ..table.commands import Call, Command
 from . import arming, open_ranges, tracking
 from .frames import MARK, READBACK, SWAP, Frames, Outlet, Rule
 from .recording import MOST_CALLS, Recording, describe_fault
 from .scope import Run, Scope
+from .shortcuts import Shortcuts
 from .take import Take
-from .translate import Translator, is_verbatim
-
-_NO_STATE: Any = None  # a verbatim call's sizes follow from its arguments alone
+from .translate import Translator
 
 
 class _Coast(NamedTuple):
@@ -50,8 +48,7 @@ class Recorder:
         self._shared: dict[object, Shared] = {}
         self._open = open_ranges.OpenRanges()
         self._coast: _Coast | None = None
-        self._direct = 0  # the thread whose verbatim calls can go straight into the sink
-        self._sink: list[Call] = self._recording.log  # or a display list's calls
+        self._shortcuts = Shortcuts(self._recording)
 
     def install(self) -> None:
         self._windowing.install()
@@ -73,8 +70,8 @@ class Recorder:
         unsettled = frames.due or any(each.compiling for each in scopes)
         recorded = scope and self._recording.of(scope)
         listed = scope and not recorded and scope.compiling
-        self._sink = listed.calls if listed else self._recording.log
-        self._direct = get_ident() if listed or (recorded and not unsettled) else 0
+        self._shortcuts.sink = listed.calls if listed else self._recording.log
+        self._shortcuts.thread = get_ident() if listed or (recorded and not unsettled) else 0
         if frames.settled:
             self._windowing.remove()
 
@@ -93,10 +90,10 @@ class Recorder:
         elif self._coast:
             return
         self._rearm()
-        self._direct = 0  # until a call has been checked against the takes' window
+        self._shortcuts.thread = 0  # until a call has been checked against the takes' window
 
     def leaving(self, context: Context) -> None:
-        self._direct = 0
+        self._shortcuts.thread = 0
         if context in self.scopes:
             self.scopes[context].new = False
         for take in () if self._coast else self.frames.takes:
@@ -127,7 +124,7 @@ class Recorder:
 
     def _mark(self, stack: open_ranges.Stack, source: str, name: str | None) -> None:
         if not self._coast and (self.frames.takes or self.frames.due) and (scope := self._scope()):
-            if self._direct != get_ident():
+            if self._shortcuts.thread != get_ident():
                 self._before(scope, "a range", name is not None)
             if self._recording.of(scope):
                 call = ("@pop", source) if name is None else open_ranges.push(source, name)
@@ -222,35 +219,14 @@ class Recorder:
             self._end(READBACK)
             return result
 
-        if roles.role(command.name) in roles.PRODUCTIVE:
-            return first_work
-        if command.name == "glFinish" or roles.role(command.name) == roles.READBACK:
+        role = roles.role(command.name)
+        if command.name == "glFinish" or role == roles.READBACK:
             return finish
-        if not is_verbatim(command) or command.name in tracking.OBJECT_COMMANDS:
+        if role in (roles.HARMLESS, roles.REFUSED):
             return general
-        head, log = (command.name,), self._recording.log
-        listable = roles.compiles_into_lists(command.name)
-        pointers = [(i, sizes.rule(command, i).size) for i in command.pointers]
-
-        def verbatim(*args: Any) -> Any:
-            sink = self._sink
-            if (
-                self._direct != get_ident()
-                or len(sink) > MOST_CALLS
-                or not (listable or sink is log)
-            ):
-                return general(*args)
-            if pointers:
-                copied, named = list(args), command.named(args)
-                for index, size in pointers:
-                    if size and args[index]:
-                        copied[index] = ct.string_at(args[index], max(0, size(_NO_STATE, named)))
-                sink.append((*head, *copied))
-            else:
-                sink.append(head + args)
-            return real(*args)
-
-        return verbatim
+        return self._shortcuts.wrap(
+            command, real, first_work if role in roles.PRODUCTIVE else general
+        )
 
     def _fail(self, scope: Scope | None, fault: str) -> None:
         if scope and scope.compiling:
@@ -276,7 +252,7 @@ class Recorder:
         self.frames.worked |= productive
         if newly and not self.frames.leading.count:
             self._outlet.progress(worked=True)
-        if newly or (self._direct != get_ident() and not scope.compiling):
+        if newly or (self._shortcuts.thread != get_ident() and not scope.compiling):
             runs_list = name == "glNewList" and args[1] == GL.COMPILE_AND_EXECUTE
             self._before(scope, name, productive or runs_list)
         translator = recording.of(scope)

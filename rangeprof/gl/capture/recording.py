@@ -105,8 +105,9 @@ class Recording:
             self.log.append(("@site", *site))
 
     def count_work(self) -> None:
-        for take in self.frames.takes:
-            take.work += 1
+        for rule in self.frames.swaps, self.frames.readbacks:
+            if rule and rule.take:
+                rule.take.work += 1
 
     def check_size(self) -> bool:
         """False once the log has outgrown its limit, which refuses every take."""

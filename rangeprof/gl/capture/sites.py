@@ -12,9 +12,9 @@ _BINDINGS = "moderngl.", "OpenGL.", "zengl.", "pyglet.gl."
 
 Site = tuple[str, int, tuple[str, ...]]  # file, line, and the functions that led there
 _MOST_FUNCTIONS = 32
+_ranks: dict[str, int] = {}
 
 
-@cache
 def _rank(file: str, module: str) -> int:
     """2 for the user's code, 1 for an installed library, and 0 for plumbing."""
     if file.startswith((_OWN, "<frozen")) or f"{module}.".startswith(_BINDINGS):
@@ -24,13 +24,21 @@ def _rank(file: str, module: str) -> int:
     return 0 if file.startswith(_STANDARD) else 2
 
 
+@cache
+def _shortened(file: str) -> str:
+    """With one folder, to tell like-named files apart without giving the whole path away."""
+    return os.fsencode(os.sep.join(file.split(os.sep)[-2:])).decode(errors="replace")
+
+
 def caller() -> Site:
     """In the user's code, or where there is none on the stack, in a library's."""
     best: list[FrameType] = []
     rank = 1
     frame: FrameType | None = sys._getframe(1)
     while frame:
-        found = _rank(frame.f_code.co_filename, str(frame.f_globals.get("__name__")))
+        file = frame.f_code.co_filename
+        if (found := _ranks.get(file)) is None:
+            found = _ranks[file] = _rank(file, str(frame.f_globals.get("__name__")))
         if found > rank:
             best, rank = [], found
         if found == rank:
@@ -38,8 +46,5 @@ def caller() -> Site:
         frame = frame.f_back
     if not best:
         return "", 0, ()
-    # With one folder, to tell like-named files apart without giving the whole path away.
-    file = os.sep.join(best[0].f_code.co_filename.split(os.sep)[-2:])
-    file = os.fsencode(file).decode(errors="replace")
     functions = [each.f_code.co_name for each in best[:_MOST_FUNCTIONS]]
-    return file, best[0].f_lineno, tuple(reversed(functions))
+    return _shortened(best[0].f_code.co_filename), best[0].f_lineno, tuple(reversed(functions))

@@ -43,7 +43,7 @@ class Translator:
             return self._listed(command, args, run)
         watching = self.mappings.watched and not self.inside_begin and role in roles.WORK
         calls = self.mappings.stores() if watching else []
-        calls += _method(command)(self, command, args, run)
+        calls += method_for(command)(self, command, args, run)
         if watching and not self.inside_begin:
             run()
             self.mappings.after_work()
@@ -104,7 +104,7 @@ class Translator:
     def _listed(self, command: Command, args: Call, run: Run) -> list[Call]:
         """A list takes its data at once, so these calls carry the client state that they need."""
         gl, setup = self.gl, Reader(self.gl)
-        if _method(command) is Translator.draw:
+        if method_for(command) is Translator.draw:
             if gl.integer(GL.VERTEX_ARRAY_BINDING) or "drawcount" in command.index:
                 raise UnfaithfulError(f"{command.name} is compiled into a display list")
             setup.calls = arrays.respecified(gl, command, args, True, self.keep, buffered_too=True)
@@ -280,7 +280,7 @@ _METHODS: dict[str, Method] = {
 
 
 @cache
-def _method(command: Command) -> Method:
+def method_for(command: Command) -> Method:
     if command.name in names.MAKERS:
         return Translator.make
     if command.name in names.DELETERS:
@@ -289,13 +289,3 @@ def _method(command: Command) -> Method:
         return Translator.query
     matches = (m for pattern, m in _METHODS.items() if re.fullmatch(pattern, command.name[2:]))
     return next(matches, Translator.plain)
-
-
-def is_verbatim(command: Command) -> bool:
-    """Whether recording it takes no more than copying its arguments, whatever the state."""
-    return (
-        roles.role(command.name) == roles.STATE
-        and _method(command) is Translator.plain
-        and not names.takes_names(command)
-        and not any(sizes.rule(command, index).binding for index in command.pointers)
-    )

@@ -16,6 +16,7 @@ from .workload import Frame
 _REPEATS_ON_GPU, _REPEATS_IN_SOFTWARE = 21, 9
 _RETRIES = 3
 _MANY_BOUNDARIES = 50  # from which their own cost is measured
+_NEGLIGIBLE = 0.05  # of the frame
 
 
 class _Drained:
@@ -47,6 +48,15 @@ def _falling(series: Floats) -> bool:
     return third > 1 and bool(series[:third].min() > 1.05 * series[-third:].max())
 
 
+def _waiting_note(layout: Layout, waited: set[int]) -> str:
+    flags = layout.total(np.isin(np.arange(len(layout.busy)), list(waited)).astype(float))
+    paths = [row.path for row, flag in zip(layout.rows, flags, strict=True) if flag]
+    parents = {path[:-1] for path in paths}
+    inner = [repr(path[-1]) for path in paths if path not in parents]
+    where = ", ".join(inner[:3]) + ", …" * (len(inner) > 3) or "the frame"
+    return f"The time of {where} includes the GPU's waiting for the CPU."
+
+
 class Timer:
     def __init__(
         self, frame: Frame, fault: Reason | None, after_sample: Callable[[], object]
@@ -64,36 +74,49 @@ class Timer:
         return [Job("timer", tuple(counters), passes=1, repeats=repeat or usual)]
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
-        frame, rows = self._frame, self._frame.layout.rows
+        frame, notes = self._frame, list[str]()
         for _ in range(_RETRIES):  # a series that is still falling was the warm-up
             samples, waited = self._measure(frame, job.repeats, tick)
             if not _falling(samples[0]):
                 break
-        collected = Collected({TIME: samples})
-        invalid = np.isnan(samples)
-        why = reason("impossible-value", "stamps that run backwards or jump")
-        collected.missing[TIME] = dict.fromkeys(np.flatnonzero(invalid.any(axis=1)).tolist(), why)
-        if invalid.any():
-            collected.notes.append(
-                f"{invalid[0].sum()} replays had impossible times, which are left out."
-            )
+        else:
+            notes.append("Times were still falling; a larger --repeat would settle them.")
         if waited:
-            flags = frame.layout.total(
-                np.isin(np.arange(len(frame.layout.busy)), list(waited)).astype(float)
+            notes.append(_waiting_note(frame.layout, waited))
+        if len(frame.layout.boundaries) > _MANY_BOUNDARIES:
+            notes += self._time_parents_alone(samples, tick)
+        spoilt = np.isnan(samples)
+        if spoilt.any():
+            notes.append(
+                f"{spoilt.any(axis=0).sum()} replays had impossible times, which are left out."
             )
-            paths = [row.path for row, flag in zip(rows, flags, strict=True) if flag]
-            inner = [p[-1] for p in paths if p and not any(q[:-1] == p for q in paths[:100])]
-            where = ", ".join(map(repr, inner[:3])) + ", …" * (len(inner) > 3) or "the frame"
-            collected.notes.append(f"The time of {where} includes the GPU's waiting for the CPU.")
-        if _falling(samples[0]):
-            collected.notes.append("Times were still falling; a larger --repeat would settle them.")
-        whole = samples[0][~invalid[0]]
-        if len(frame.layout.boundaries) > _MANY_BOUNDARIES and whole.size:
-            bare = Frame(frame.player, Layout(rows[:1], []), frame.filler)
-            excess = np.median(whole) / np.median(self._measure(bare, 3, lambda: None)[0]) - 1
-            if excess > 0.05:
-                collected.notes.append(f"Timing so many rows makes the frame {excess:.0%} longer.")
-        return collected
+        why = reason("impossible-value", "stamps that run backwards or jump")
+        missing = dict.fromkeys(np.flatnonzero(spoilt.any(axis=1)).tolist(), why)
+        return Collected({TIME: samples}, {TIME: missing}, notes)
+
+    def _time_parents_alone(self, samples: Floats, tick: Callable[[], object]) -> list[str]:
+        """Where many boundaries lengthen the frame, time each level without those below it."""
+        frame, rows = self._frame, self._frame.layout.rows
+        parents = {row.path[:-1] for row in rows[1:]}
+        added = 0.0
+        for depth in range(max(map(len, parents)) + 1):
+            chosen = [
+                i
+                for i, r in enumerate(rows)
+                if not i or (len(r.path) == depth and r.path in parents)
+            ]
+            alone = Frame(frame.player, Layout([rows[i] for i in chosen], []), frame.filler)
+            times = self._measure(alone, samples.shape[1], tick)[0]
+            if not depth:
+                added = np.median(samples[0]) - np.median(times[0])
+                if not added > _NEGLIGIBLE * np.median(times[0]):
+                    return []
+            samples[chosen[bool(depth) :]] = times[bool(depth) :]
+        each = added / sum(frame.layout.busy) / 1000
+        return [
+            f"Each innermost row includes about {each:.2g} µs that timing it adds. Parents were "
+            "timed in passes of their own, so their children add up to more."
+        ]
 
     def _measure(
         self, frame: Frame, repeats: int, tick: Callable[[], object]
