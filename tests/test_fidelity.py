@@ -141,7 +141,7 @@ def test_objects_from_a_sharing_context_and_not_from_a_stranger(script):
             made = kit.texture()
             gl.glClearTexImage(made, 0, gl.GL_RGBA, gl.GL_FLOAT, kit.np.full(4, value, "f4"))
             return made, kit.program(
-                "uniform sampler2D s; void main() { if (texture(s, uv).r < %f) discard; }" % (value / 2))
+                "uniform sampler2D s; void main() { if (texture(s, uv).r < %f) discard; colour = vec4(1); }" % (value / 2))
         kit.Context(share=context); image, shader = solid(0.9); gl.glFinish()
         kit.Context(); solid(0.1); solid(0.1); solid(0.1)
         context.use(); gl.glBindTextureUnit(0, image); gl.glUseProgram(shader)

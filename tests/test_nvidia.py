@@ -104,7 +104,7 @@ def test_a_counter_that_is_silent_while_idle_keeps_its_zeros():
 def test_work_in_the_empty_windows_means_another_process():
     busy = Sample({source.WITNESS: np.array([5.0, 1])}, {}, np.ones(2), 1)
     quiet = Sample({source.WITNESS: np.array([5.0, 0])}, {}, np.ones(2), 1)
-    samples = iter([busy, quiet, busy, busy, busy])
+    samples = iter([busy, quiet, *[busy] * 5])
     windows = SimpleNamespace(sample=lambda tick: next(samples))
     assert source._quiet_sample(windows, None) is quiet
     with pytest.raises(CannotMeasureError, match="gpu-shared"):

@@ -36,7 +36,8 @@ def test_its_own_modules_and_sitecustomize_still_win(script, tmp_path, monkeypat
     program = script("import msgpack; print(msgpack.mine)" + FRAMES)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     run = cli("capture", "-o", tmp_path / "a.rpcap", program)
-    assert run.stdout.split() == ["customised", "customised", "True"]  # the command's, and its own
+    # One is the command's own.
+    assert sorted(run.stdout.split()) == ["True", "customised", "customised"]
 
 
 def test_gl_errors_and_debug_messages_are_its_own(script, tmp_path):

@@ -19,7 +19,7 @@ from .nvperf import NvperfError
 from .windows import Sample, Windows
 
 _REPEATS = 3
-_RETRIES = 3
+_RETRIES = 5
 # Zero on an idle GPU and the same in every run of a frame, unless another process adds to it.
 WITNESS = "sm__inst_executed.sum"
 

@@ -1,7 +1,11 @@
 """The source of `gpu_time_ns`."""
 
+import os
+import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +23,16 @@ _MANY_BOUNDARIES = 50  # from which their own cost is measured
 _NEGLIGIBLE = 0.05  # of the frame
 
 
+def _spread_rasterisers() -> None:
+    """Give each llvmpipe thread a core. Two that wake on one make a range 60% slower, at random."""
+    cores = sorted(os.sched_getaffinity(0))
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            if found := re.fullmatch(r"llvmpipe-(\d+)\n", (task / "comm").read_text()):
+                core = cores[(os.getpid() + int(found[1])) % len(cores)]
+                os.sched_setaffinity(int(task.name), {core})
+
+
 class _Drained:
     """A software renderer bins draws and shades them later, so its stamps say nothing of a range.
 
@@ -29,6 +43,7 @@ class _Drained:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self.waiting: set[int] = set()
+        _spread_rasterisers()
 
     def sample(self) -> tuple[Floats, set[int]]:
         times: list[int] = []
