@@ -32,6 +32,8 @@ from rangeprof.session.program import Options
         (["replay", "missing.rpcap"], "missing.rpcap: No such file"),
         (["report", KNOWN], "is not a result"),
         (["counters", "--chip", "GH10"], "did you mean GH100"),
+        (["counters", "--api", "opngl"], "did you mean opengl"),
+        (["profile", "-o", "a.rpcap", KNOWN], "is a name for a capture"),
         (["counters", "zzz"], "no counter matches"),
     ],
 )

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from conftest import DEMOS, PROGRAMS, cli, python
+from conftest import DEMOS, PROGRAMS, cli, python, software_only
 from PIL import Image
 
 import rangeprof
@@ -151,3 +151,59 @@ def test_objects_from_a_sharing_context_and_not_from_a_stranger(script):
     assert (
         rangeprof.profile(program, counters="samples_passed")[()].values["samples_passed"] == 4096
     )
+
+
+@pytest.mark.parametrize("own_query", [False, True])
+def test_a_replay_that_paints_nothing_over_the_same_picture_is_noticed(own_query, script, tmp_path):
+    program = script(f"""
+        query = kit.create("Querie", gl.GL_SAMPLES_PASSED)
+        for _ in range(4):
+            {own_query} and gl.glBeginQuery(gl.GL_SAMPLES_PASSED, query)
+            draw()
+            {own_query} and gl.glEndQuery(gl.GL_SAMPLES_PASSED)
+            context.swap()
+    """)
+    capture = rpcap.read(path := rangeprof.capture(program, tmp_path / "a.rpcap"))
+    assert cli("replay", path).returncode == 0
+    capture.state = [*capture.state, ("glEnable", 0x8C89)]  # GL_RASTERIZER_DISCARD
+    rpcap.write(capture, path)
+    assert "differs from the program's in the samples passed," in cli("replay", path).stderr
+
+
+@software_only
+def test_overrides_that_the_program_sets_reach_the_replay(script, tmp_path):
+    program = script(
+        """
+        import os
+        os.environ["MESA_GLSL_VERSION_OVERRIDE"] = "460"
+        import kit
+        kit.Context(); kit.target()
+        vertex = kit.TRIANGLE.replace("430", "460")
+        kit.gl.glUseProgram(kit.program("void main() { colour = uv.xyxy; }", vertex)); kit.draw()
+        """,
+        bare=True,
+    )
+    assert cli("replay", rangeprof.capture(program, tmp_path / "a.rpcap")).returncode == 0
+
+
+def test_the_frame_after_a_resize(display, script, tmp_path):
+    program = script(
+        """
+        import time, glfw, moderngl
+        glfw.init()
+        glfw.make_context_current(window := glfw.create_window(64, 64, "", None, None))
+        context = moderngl.create_context()
+        triangle = context.vertex_array(context.program(
+            "#version 330\\nvoid main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }",
+            "#version 330\\nout vec4 c; void main() { c = gl_FragCoord / 99; }"), [])
+        for frame in 1, 2, 3, 4:
+            if frame == 3:
+                glfw.set_window_size(window, 100, 80); time.sleep(0.2); glfw.poll_events()
+            context.viewport = 0, 0, *glfw.get_framebuffer_size(window)
+            context.clear(); triangle.render(vertices=3)
+            print(context.screen.read((9, 9, 1, 1)))
+            glfw.swap_buffers(window)
+        """,
+        bare=True,
+    )
+    assert profiled(tmp_path, "--frame", 3, program)[1] == python(program).stdout

@@ -191,3 +191,44 @@ def test_the_swap_that_glfw_makes_for_a_new_window_is_no_frame(end, rule, api, d
         bare=True,
     )
     assert [taken(program, frame=n) for n in (1, 3)] == [(1, rule, 1), (3, rule, 3)]
+
+
+def test_a_range_that_holds_the_frames_end_counts_once(script):
+    program = script("""
+        numbers = kit.buffer(kit.np.zeros(9))
+        for _ in range(5):
+            with rangeprof.range("step"):
+                draw()
+                gl.glMapNamedBufferRange(numbers, 0, 4, gl.GL_MAP_READ_BIT)
+                gl.glUnmapNamedBuffer(numbers)
+                kit.pixels()
+    """)
+    profile = rangeprof.profile(program, counters="draws")
+    assert [(r.path, r.count, r.values["draws"]) for r in profile.ranges] == [
+        ((), 1, 1),
+        (("step",), 1, 1),
+    ]
+    assert profile.notes == []
+
+
+def test_set_up_is_not_taken_for_the_frame(script):
+    cleared = "for _ in range(12): gl.glClear(gl.GL_COLOR_BUFFER_BIT); gl.glFinish()\n"
+    assert taken(script(cleared + "draw(); draw()")) == (13, "exit", 2)
+    baked = "for _ in range(12): draw(); gl.glFinish(); time.sleep(0.25)\n"
+    marked = "for _ in range(3): draw(); draw(); rangeprof.frame()"
+    assert taken(script(baked + marked)) == (3, "frame()", 2)
+
+
+def test_a_first_frame_that_starts_with_transform_feedback(script):
+    program = script(
+        """
+        import moderngl
+        context = moderngl.create_context(standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1")
+        context.framebuffer(context.texture((4, 4), 4)).use()
+        shader = context.program("#version 330\\nout float x; void main() { x = gl_VertexID; }", varyings=["x"])
+        context.vertex_array(shader, []).transform(numbers := context.buffer(reserve=400), vertices=100)
+        numbers.read()
+        """,
+        bare=True,
+    )
+    assert taken(program) == (1, "readback", 1)

@@ -1,6 +1,8 @@
 """Hardware counters and timers on an NVIDIA GPU, against answers that are known in advance."""
 
 import json
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -30,7 +32,7 @@ def captured(tmp_path_factory):
 
 def opened(path, counters, repeat):
     replay = Replay(lambda: None)
-    replay.open(str(path), "range", None, True)
+    replay.open(str(path), "range", None, None)
     return replay, replay.plan(counters, repeat).jobs[-1]
 
 
@@ -131,9 +133,28 @@ def test_a_gpu_that_has_dropped_its_clock_is_warmed_up(captured):
 
 def test_a_second_profiler_is_the_reason_given(saved):
     replay = Replay(lambda: None)
-    index, _ = device.Gpu(replay.open(str(saved), "range", None, True).device["uuid"]).sampler()
+    index, _ = device.Gpu(replay.open(str(saved), "range", None, None).device["uuid"]).sampler()
     with sampler.session(index, 1 << 20):
         run = cli("profile", "--format", "json", saved)
     result = json.loads(run.stdout)
     assert {entry["reason"] for entry in result["unavailable"]} == {"counters-busy"}
     assert (run.returncode, result["ranges"][0]["values"]["gpu_time_ns"] > 0) == (0, True)
+
+
+def test_another_process_on_the_gpu_is_noticed(captured, script):
+    load = script("""
+        gl.glUseProgram(kit.program(
+            "void main() { for (int i = 0; i < 9999; i++) colour = sin(colour + uv.x); }"))
+        print(flush=True)
+        for _ in range(20_000):
+            draw(); draw(); gl.glFinish()
+    """)
+    capture = captured("triangle")
+    with subprocess.Popen([sys.executable, load], stdout=subprocess.PIPE) as other:
+        try:
+            other.stdout.readline()
+            profile = rangeprof.profile(capture, counters="shader", repeat=3)
+        finally:
+            other.kill()
+    assert profile.unavailable["pixel_threads"].code == "gpu-shared"
+    assert profile["triangle"].values["fs_invocations"] == 512 * 512

@@ -101,14 +101,23 @@ def test_a_counter_that_is_silent_while_idle_keeps_its_zeros():
     assert decoded("shader_threads", [1e5, 1e5, 0], [1, 1, 0], metrics) == ([3, 0, 0], {})
 
 
-def test_work_in_the_empty_windows_means_another_process():
-    busy = Sample({source.WITNESS: np.array([5.0, 1])}, {}, np.ones(2), 1)
-    quiet = Sample({source.WITNESS: np.array([5.0, 0])}, {}, np.ones(2), 1)
-    samples = iter([busy, quiet, *[busy] * 5])
-    windows = SimpleNamespace(sample=lambda tick: next(samples))
-    assert source._quiet_sample(windows, None) is quiet
+def test_work_in_the_empty_windows_means_another_process(monkeypatch):
+    def sample(value, idle):
+        values = {source.WITNESS: np.array([value, idle, 0.0])}
+        return Sample(values, {source.WITNESS: np.array([9.0, 1, 5])}, np.ones(3), 2)
+
+    samples = iter([sample(99, 1), sample(5, 0), *[sample(99, 1)] * 15])
+    windows = SimpleNamespace(sample=lambda tick: next(samples), most_triggers=4)
+    monkeypatch.setattr(source, "Windows", lambda *args: windows)
+    monkeypatch.setattr(source.sampler, "_sampler", lambda *args, **values: 0)
+    hardware = source.HardwareSource(0, catalogue("GH100"), None)
+    hardware.probe("instructions")
+    (job,) = hardware.plan(["instructions"], 3)
+    collected = hardware.collect(job, None)
+    assert collected.samples["instructions"].tolist() == [[5]]
+    assert "in 8 of 9 samples" in collected.notes[0]
     with pytest.raises(CannotMeasureError, match="gpu-shared"):
-        source._quiet_sample(windows, None)
+        hardware.collect(job, None)
 
 
 def gated(monkeypatch, status=0, partition=0, **levels):

@@ -17,8 +17,10 @@ from conftest import KNOWN, ROOT, cli, software_only
 from wcwidth import wcswidth
 
 import rangeprof
+from rangeprof.gl import rpcap
 from rangeprof.report import spreadsheet, table
 from rangeprof.report.text import quantity
+from rangeprof.session.replay import Replay
 
 HOSTILE = ["=cmd|' /C calc'!A0", "\x1b[2Jclear\nline", "影 " * 60, "1e5"]
 
@@ -145,14 +147,10 @@ class TestGating:
         run = cli("replay", "--device", "radeon", saved)
         assert (run.returncode, "0: llvmpipe" in run.stderr) == (2, True)
 
-    def test_a_programs_frame_is_not_moved_to_another_device(self, script, tmp_path):
-        program = script("import os; os.environ['GALLIUM_DRIVER'] = 'softpipe'\n", bare=True)
-        with open(program, "a") as file:
-            file.write(
-                "import moderngl; c = moderngl.create_context(standalone=True, backend='egl')\n"
-            )
-            file.write("c.framebuffer(c.texture((8, 8), 4)).clear(1); c.finish()")
-        run = cli("profile", program)
-        assert (run.returncode, "the program drew on softpipe" in run.stderr) == (3, True)
-        cli("capture", "-o", tmp_path / "a.rpcap", program)
-        assert "captured on another device: softpipe" in cli("replay", tmp_path / "a.rpcap").stdout
+    def test_a_capture_from_a_device_that_is_not_here(self, saved, tmp_path):
+        capture, path = rpcap.read(saved), tmp_path / "a.rpcap"
+        capture.device = capture.device | {"renderer": "Elsewhere 9000", "software": False}
+        rpcap.write(capture, path)
+        assert "captured on another device: Elsewhere 9000" in cli("replay", path).stdout
+        with pytest.raises(rangeprof.CannotMeasureError, match="original-gpu-absent"):
+            Replay(None).open(str(path), "range", None, {})  # as for a program's own frame

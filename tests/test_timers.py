@@ -14,7 +14,7 @@ from rangeprof.session.replay import Replay
 @pytest.fixture
 def replay(saved):
     opened = Replay(lambda: None)
-    opened.open(str(saved), "range", None, True)
+    opened.open(str(saved), "range", None, None)
     filler = opened._frame.filler = Filler(opened._player.gl, lambda: True)
     filler.warm = lambda: None
     return opened

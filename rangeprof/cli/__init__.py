@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from ..model.errors import InputError, RangeprofError
+from ..model.errors import CannotMeasureError, InputError, RangeprofError, located
 from .arguments import parser
 from .console import say
 
@@ -29,3 +29,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("interrupted")
         return 128 + signal.SIGINT
+    except Exception as error:  # Python's own exit code for this, 1, would mean a regression
+        say(f"internal error, please report it: {located(error)}")
+        return CannotMeasureError.exit_code

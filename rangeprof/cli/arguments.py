@@ -88,6 +88,7 @@ def parser() -> ArgumentParser:
     report.add_argument("result", metavar="RESULT.json")
 
     counters = command("counters", "list the counters that can be asked for", "[PATTERN]")
+    counters.add_argument("--api", default="opengl", help="only opengl so far")
     counters.add_argument("--chip", help="add an NVIDIA chip's own counters, such as AD102's")
     counters.add_argument("--format", choices=FORMATS[:2], default="table")
     counters.add_argument(

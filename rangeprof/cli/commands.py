@@ -77,6 +77,8 @@ def _judge(replayed: dict[str, Any]) -> int:
 
 def profile(arguments: Namespace) -> int:
     a = arguments
+    if (a.output or "").endswith(".rpcap"):
+        raise InputError(f"{a.output} is a name for a capture, which `rangeprof capture` writes")
     asked, required = request.measurement(a.counters, a.by, a.repeat, a.device)
     options = request.options(a.frame, a.frame_end, a.wait, a.timeout)
     chosen = target.parse(_words(a))
@@ -127,6 +129,6 @@ def counters(arguments: Namespace) -> int:
     from ..report import listing
     from ..session.listing import listed
 
-    entries = listed(arguments.chip, arguments.pattern)
+    entries = listed(arguments.api, arguments.chip, arguments.pattern)
     _emit((listing.as_json if arguments.format == "json" else listing.as_table)(entries), None)
     return 0

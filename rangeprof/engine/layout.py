@@ -14,7 +14,8 @@ Floats = NDArray[np.float64]
 class Row:
     path: tuple[str, ...]
     kind: str
-    spans: list[tuple[int, int]] = field(default_factory=list)  # half-open, one per occurrence
+    spans: list[tuple[int, int]] = field(default_factory=list)  # half-open
+    count: int = 1  # occurrences; one that the frame's edge cuts in two has two spans
 
 
 class Layout:

@@ -9,6 +9,8 @@ from .api import Api
 from .table import enums as GL
 
 _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software rasterizer|lavapipe", re.IGNORECASE)
+# The variables that change what Mesa offers, which a capture keeps. None of them names a file.
+OVERRIDES = "MESA_GL_VERSION_OVERRIDE", "MESA_GLSL_VERSION_OVERRIDE", "MESA_EXTENSION_OVERRIDE"
 _COMPATIBILITY = GL.CONTEXT_COMPATIBILITY_PROFILE_BIT
 _DEVICE_UUID = 0x9597  # GL_EXT_memory_object
 # Drivers offer these on every context, whichever version was asked for.

@@ -50,11 +50,15 @@ def own_program(gl: Api, *files: str, defines: str = "") -> int:
     return program
 
 
-def subroutines(gl: Api, program: int) -> dict[int, list[int]]:
-    """Each stage's choice of subroutines in the current program, which glUseProgram drops."""
+def subroutines(gl: Api) -> dict[int, list[int]]:
+    """Each stage's choice of subroutines, which glUseProgram drops."""
     chosen = {}
-    for stage in STAGE_BITS if program else ():
-        count = gl.maybe(1, "glGetProgramStageiv", program, stage, _SUBROUTINE_LOCATIONS)
+    current, pipeline = gl.integer(GL.CURRENT_PROGRAM), gl.integer(GL.PROGRAM_PIPELINE_BINDING)
+    for stage in STAGE_BITS if current or pipeline else ():
+        program = current or gl.one("glGetProgramPipelineiv", pipeline, stage)
+        count = program and gl.maybe(
+            1, "glGetProgramStageiv", program, stage, _SUBROUTINE_LOCATIONS
+        )
         if count and count[0]:
             chosen[stage] = [gl.one("glGetUniformSubroutineuiv", stage, i) for i in range(*count)]
     return chosen
@@ -62,7 +66,7 @@ def subroutines(gl: Api, program: int) -> dict[int, list[int]]:
 
 @contextmanager
 def using(gl: Api, program: int) -> Iterator[None]:
-    chosen = subroutines(gl, gl.integer(GL.CURRENT_PROGRAM))
+    chosen = subroutines(gl)
     with gl.bound(GL.CURRENT_PROGRAM, "glUseProgram", program):
         yield
     for stage, indices in chosen.items():

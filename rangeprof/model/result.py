@@ -54,6 +54,8 @@ def load(path: str | os.PathLike[str]) -> Profile:
     """The Profile in a file from `rangeprof profile --format json` or `Profile.save`."""
     try:
         document = json.loads(Path(path).read_bytes())
+        if not isinstance(document["schema"], int | float):
+            raise ValueError("its schema is not a number")
         if document["schema"] > SCHEMA:
             raise InputError(
                 f"{path} has schema {document['schema']}, and this rangeprof reads up to "
@@ -69,7 +71,11 @@ def load(path: str | os.PathLike[str]) -> Profile:
 
 def _profile(document: dict[str, Any]) -> Profile:
     rows = document["ranges"]
-    counters = {entry["name"]: Counter(**entry) for entry in document["counters"]}
+    counters = {
+        e["name"]: Counter(*(e[field] for field in Counter._fields)) for e in document["counters"]
+    }
+    if not isinstance(document["device"].get("clocks", {}), dict):
+        raise ValueError("its device's clocks are not an object")
     if rows[0]["path"]:
         raise ValueError("its first range is not the whole frame")
     ranges = [

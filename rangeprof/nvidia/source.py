@@ -19,7 +19,7 @@ from .nvperf import NvperfError
 from .windows import Sample, Windows
 
 _REPEATS = 3
-_RETRIES = 5
+_MOST_POLLUTED = 8
 # Zero on an idle GPU and the same in every run of a frame, unless another process adds to it.
 WITNESS = "sm__inst_executed.sum"
 
@@ -49,29 +49,34 @@ class HardwareSource:
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
         planned = schedule(self._chip, job.counters)
-        samples: list[Sample] = []
+        quiet: list[Sample] = []
+        polluted = 0
         try:
             windows = Windows(self._device, self._chip, planned, self._workload)
             size = sampler.first_buffer_size(self._device, windows.most_triggers)
-            while len(samples) < job.repeats:
+            while len(quiet) < job.repeats and polluted < _MOST_POLLUTED:
                 try:
                     with sampler.session(self._device, size):
-                        while len(samples) < job.repeats:
-                            samples.append(_quiet_sample(windows, tick))
+                        while len(quiet) < job.repeats and polluted < _MOST_POLLUTED:
+                            sample = windows.sample(tick)
+                            if sample.values[WITNESS][-sample.empty :].any():
+                                polluted += 1
+                            else:
+                                quiet.append(sample)
                 except sampler.BufferFullError:
                     if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
                         raise
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error
-        return decode([self._formulas[name] for name in job.counters], samples)
-
-
-def _quiet_sample(windows: Windows, tick: Callable[[], object]) -> Sample:
-    for _ in range(_RETRIES):
-        sample = windows.sample(tick)
-        if not sample.values[WITNESS][-sample.empty :].any():
-            return sample
-    raise cannot("gpu-shared")
+        if not quiet:
+            raise cannot("gpu-shared")
+        collected = decode([self._formulas[name] for name in job.counters], quiet)
+        if polluted:
+            collected.notes.append(
+                f"Another process used the GPU in {polluted} of {polluted + len(quiet)} samples, "
+                "which are left out. It may have added to the other figures too."
+            )
+        return collected
 
 
 def decode(formulas: Sequence[Formula], samples: Sequence[Sample]) -> Collected:

@@ -25,7 +25,7 @@ def heading(device: dict[str, Any], frame: dict[str, Any], replay: dict[str, Any
     if device.get("software"):
         parts.insert(1, "software renderer")
     if (clocks := device.get("clocks")) and clocks.get("sm_mhz"):
-        parts.append(f"{clocks['sm_mhz']} MHz, memory {clocks['memory_mhz']} MHz")
+        parts.append(f"{clocks['sm_mhz']} MHz, memory {clocks.get('memory_mhz')} MHz")
     lines = [safe(" · ".join(map(str, parts))), frame_line(frame)]
     passes = (
         f"{replay['passes']} pass{'es' * (replay['passes'] != 1)} · " if "passes" in replay else ""

@@ -4,7 +4,9 @@ from fnmatch import fnmatch
 
 from ..engine.planning import unknown
 from ..model.counters import PORTABLE, Counter
-from ..model.errors import CannotMeasureError, InputError
+from ..model.errors import CannotMeasureError, InputError, cannot
+
+_APIS = "opengl", "gles", "vulkan", "opencl", "cuda", "direct3d"
 
 
 def _on_chip(name: str) -> list[Counter]:
@@ -23,7 +25,11 @@ def _on_chip(name: str) -> list[Counter]:
     return [each.counter for each in found if isinstance(each, Formula)]
 
 
-def listed(chip: str | None, pattern: str | None) -> list[Counter]:
+def listed(api: str, chip: str | None, pattern: str | None) -> list[Counter]:
+    if api.lower() not in _APIS:
+        raise unknown("API", api.lower(), _APIS, f"try one of {', '.join(_APIS)}")
+    if api.lower() != "opengl":
+        raise cannot("unsupported-api", api)
     counters = [*PORTABLE.values(), *(_on_chip(chip) if chip else [])]
     wanted = f"*{(pattern or '').lower()}*"
     found = [c for c in counters if fnmatch(f"{c.name} {c.description}".lower(), wanted)]

@@ -1,8 +1,8 @@
 """The main job: capture if need be, check the replay, run each job, and make the Profile."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -46,9 +46,9 @@ def capture(
     if output.exists() and not output.is_file():
         raise InputError(f"{output} is not a regular file")
     with TemporaryDirectory(prefix=".rangeprof-", dir=output.parent) as folder:
-        frame = record(program, Path(folder, "frame.rpcap"), options, say)
+        recorded = record(program, Path(folder, "frame.rpcap"), options, say)
         os.replace(Path(folder, "frame.rpcap"), output)
-    return frame
+    return recorded.frame
 
 
 def verdict(opened: "Opened", *later: "Outputs") -> dict[str, Any]:
@@ -66,24 +66,17 @@ def verdict(opened: "Opened", *later: "Outputs") -> dict[str, Any]:
     }
 
 
-@contextmanager
-def _as_capture(target: Program | Path, options: Options, feedback: Feedback) -> Iterator[Path]:
-    if isinstance(target, Path):
-        yield target
-        return
-    with TemporaryDirectory(prefix="rangeprof-") as folder:
-        record(target, path := Path(folder, "frame.rpcap"), options, feedback.say)
-        yield path
-
-
 def profile(
     target: Program | Path, options: Options, asked: Measurement, feedback: Feedback
 ) -> Profile:
     require_platform()
     with ExitStack() as stack:
         worker = stack.enter_context(closing(Worker(options.timeout)))
-        path = stack.enter_context(_as_capture(target, options, feedback))
-        opening = "open", str(path), asked.by, asked.device, isinstance(target, Program)
+        path, environment = target, None
+        if isinstance(target, Program):
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
+            environment = record(target, path, options, feedback.say).environment
+        opening = "open", str(path), asked.by, asked.device, environment
         opened: Opened = worker.call(*opening)
         if options.frame not in (None, opened.frame["number"]):
             raise InputError(f"{path} holds frame {opened.frame['number']}, not {options.frame}")
@@ -120,6 +113,6 @@ def replay(
     """Replay twice, and give the verdict and, if asked, the frame's picture."""
     require_platform()
     with closing(Worker(timeout)) as worker:
-        opened = worker.call("open", str(path), "range", device, False)
+        opened = worker.call("open", str(path), "range", device, None)
         outputs, _ = worker.call("finish")
         return opened, verdict(opened, outputs), worker.call("picture") if picture else None

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.choices import TIMEOUT_S
 from ..model.errors import CannotMeasureError, InputError, cannot
@@ -20,6 +20,7 @@ from .target import Program
 
 GRACE_S = 2.0  # for a program to end by itself once its frame is captured
 _IDLE_S = 10.0  # without a new frame, after which the latest one is taken
+_PATIENCE_FOR_MARKS_S = 60.0  # for the first rangeprof.frame() of a script that has one
 _CLEAN_UP_S = 10.0
 _POLL_S = 0.02
 
@@ -33,12 +34,16 @@ class Options:
     output_to_stderr: bool = False  # the program's, to keep it out of a result on stdout
 
 
-def record(
-    program: Program, path: Path, options: Options, say: Callable[[str], None]
-) -> dict[str, Any]:
-    """Write a capture to `path`, and return which frame it holds."""
+class Recorded(NamedTuple):
+    frame: dict[str, Any]
+    environment: dict[str, str]  # the graphics driver's variables, which the program may have set
+
+
+def record(program: Program, path: Path, options: Options, say: Callable[[str], None]) -> Recorded:
+    """Write a capture to `path`."""
     reports, pipe = os.pipe()
-    choice = {"frame": options.frame, "frame_end": options.frame_end}
+    patience = _PATIENCE_FOR_MARKS_S * program.marks_frames
+    choice = {"frame": options.frame, "frame_end": options.frame_end, "patience": patience}
     agent = {"pipe": pipe, "path": str(path), "title": program.title, **choice}
     own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
     settings = {"agent": agent, "root": ROOT, "folder": program.folder, "environment": own}
@@ -53,7 +58,7 @@ def record(
                 stdout=2 if options.output_to_stderr else None,
             )
         try:
-            state = _follow(process, stream.fileno(), options)
+            state = _follow(process, stream.fileno(), options, max(patience, _IDLE_S))
             status = process.poll()
         finally:
             # SIGINT lets `finally` blocks and atexit handlers run, unless it is ignored here.
@@ -65,33 +70,42 @@ def record(
     if not isinstance(outcome, dict):
         raise CannotMeasureError(Reason(*outcome)) if outcome else _nothing(state, status, options)
     if status is None:
+        if not state.get("settled"):
+            say(f"The program went quiet, so frame {outcome['number']} was taken as its last.")
+        elif state.get("waited"):
+            say("No swap or rangeprof.frame() came, so readbacks end frames; see --frame-end.")
         say("Stopped the program once the frame was captured; --wait lets it finish.")
     elif status:
         say(f"The program {ending(status)} after frame {outcome['number']} was captured.")
-    return outcome
+    return Recorded(outcome, state["environment"])
 
 
-def _follow(process: "subprocess.Popen[bytes]", reports: int, options: Options) -> dict[str, Any]:
+def _follow(
+    process: "subprocess.Popen[bytes]", reports: int, options: Options, idle: float
+) -> dict[str, Any]:
     """The recorder's reports, merged, once the program has ended or is due to be stopped."""
     state: dict[str, Any] = {}
-    unread, heard, watched = b"", time.monotonic(), [reports]
+    unread, watched = b"", [reports]
+    heard = advanced = time.monotonic()  # any report, and one that told something new
     while True:
         ended = process.poll() is not None  # before reading, so that no last report is missed
         if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
             chunk = os.read(reports, 1 << 16)
             *lines, unread = (unread + chunk).split(b"\n")
-            for line in lines:
-                heard = heard if state.get("settled") else time.monotonic()
-                state.update(json.loads(line))
+            for report in map(json.loads, lines):
+                heard = time.monotonic()
+                if state | report != state and not state.get("settled"):
+                    advanced = heard
+                state |= report
             if not chunk:
                 watched = []
             continue
+        now = time.monotonic()
         if state.get("settled"):
-            patience = 0 if state.get("waited") else GRACE_S
+            over = state.get("waited") or now - advanced > GRACE_S
         else:
-            patience = min(_IDLE_S, options.timeout) if state.get("outcome") else options.timeout
-        waiting = options.wait and state.get("outcome")
-        if ended or (not waiting and time.monotonic() - heard > patience):
+            over = now - advanced > options.timeout or (state.get("draws") and now - heard > idle)
+        if ended or (over and not (options.wait and state.get("outcome"))):
             return state
 
 

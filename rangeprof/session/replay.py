@@ -1,5 +1,6 @@
 """One capture, opened on one device, with its counter sources. It lives in the worker process."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..engine import planning
 from ..engine.interfaces import Absent, Collected, Job, Source
 from ..gl import rpcap
+from ..gl.identity import OVERRIDES
 from ..gl.replay import egl, ranges, statistics
 from ..gl.replay.pace import Filler
 from ..gl.replay.picture import last_picture
@@ -37,9 +39,14 @@ class Replay:
         self._tick = tick
         self._clocks: list[dict[str, int | None]] = []
 
-    def open(self, path: str, view: str, choice: str | None, strict: bool) -> Opened:
-        capture = rpcap.read(path)
+    def open(
+        self, path: str, view: str, choice: str | None, environment: dict[str, str] | None
+    ) -> Opened:
+        """`environment` has the driver's variables in a program that has just been captured."""
+        capture, strict = rpcap.read(path), environment is not None
         try:
+            overrides = capture.frame["overrides"]
+            os.environ.update(environment or {k: overrides[k] for k in OVERRIDES if k in overrides})
             gl, device = egl.open_context(capture.device, capture.window, choice, strict=strict)
             self._device, self._faults = device, statistics.self_check(gl)
             self._player = Player(gl, capture, device["compatibility"])
@@ -58,7 +65,7 @@ class Replay:
             except CannotMeasureError as error:
                 self._timer_fault = error.reason
         self._frame = Frame(self._player, layout, filler)
-        rows = [Range(row.path, len(row.spans), row.kind) for row in layout.rows]
+        rows = [Range(row.path, row.count, row.kind) for row in layout.rows]
         device = device | (self._gpu.describe() if self._gpu else {})
         return Opened(device, frame, moved, rows, notes, outputs)
 

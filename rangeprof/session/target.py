@@ -1,12 +1,14 @@
 """What a user asked to profile."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..model.errors import InputError, cannot
 
+_MARKS_FRAMES = re.compile(rb"(?m)^[^#\n]*(rangeprof\.frame\(|from rangeprof import .*\bframe\b)")
 Word = str | os.PathLike[str]
 
 
@@ -19,6 +21,12 @@ class Program(NamedTuple):
         """Without its arguments or folder, which a result that is shared should not give away."""
         name = self.arguments[1] if self.arguments[0] == "-m" else Path(self.arguments[0]).name
         return os.fsencode(name).decode(errors="replace")
+
+    @property
+    def marks_frames(self) -> bool:
+        """Whether the script seems to call rangeprof.frame(), which is then worth waiting for."""
+        script = Path(self.arguments[0])
+        return script.is_file() and bool(_MARKS_FRAMES.search(script.read_bytes()))
 
 
 def parse(target: Word | Sequence[Word]) -> Program | Path:

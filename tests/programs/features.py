@@ -99,6 +99,24 @@ def depth_and_stencil_state():
     return scatter()
 
 
+@scene()
+def stencil_reference():
+    """A query clamps it to the framebuffer that is bound, which here has no stencil at first."""
+    masked, plain = glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING), kit.target()
+    painter()
+    glEnable(GL_STENCIL_TEST)
+    glStencilFunc(GL_NOTEQUAL, 5, 0xFF)
+
+    def frame(n):
+        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, plain)
+        paint(n)
+        glBindFramebuffer(GL_FRAMEBUFFER, masked)
+        paint(n)
+        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, plain)
+
+    return frame
+
+
 @scene(window=True)
 def window():
     glBindFramebuffer(GL_FRAMEBUFFER, 0)
@@ -459,6 +477,20 @@ def draws():
         offsets = np.array([4, 20 + 2 * n], np.uint64)
         raw("glMultiDrawElements", GL_TRIANGLES, counts, GL_UNSIGNED_SHORT, offsets, 2)
         raw("glMultiDrawElementsIndirect", GL_TRIANGLES, GL_UNSIGNED_SHORT, None, 2, 0)
+
+    return frame
+
+
+@scene()
+def attributes_enabled_for_each_draw():
+    mesh()
+    glDisableVertexAttribArray(5)
+
+    def frame(n):
+        glClear(0)
+        glEnableVertexAttribArray(5)
+        glDrawArrays(GL_TRIANGLES, n, 9)
+        glDisableVertexAttribArray(5)
 
     return frame
 

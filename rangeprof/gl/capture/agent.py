@@ -12,23 +12,31 @@ from ...model import markers
 from ...model.reasons import Reason, reason
 from .. import rpcap
 from ..hook import interrupts
+from ..identity import OVERRIDES
 from .recorder import Recorder
 
 _PROGRESS_S = 0.25
+_DRIVER_VARIABLES = "MESA_", "GALLIUM_", "LIBGL_", "LP_", "DRI_", "__EGL_", "__GL_", "__NV_"
 
 
 class Agent:
     """Each report is a line of JSON, whose fields update those of the reports before it."""
 
     def __init__(
-        self, pipe: int, path: str, title: str, frame: int | None, frame_end: str | None
+        self,
+        pipe: int,
+        path: str,
+        title: str,
+        frame: int | None,
+        frame_end: str | None,
+        patience: float,
     ) -> None:
         os.set_inheritable(pipe, False)
         self._pipe, self._path, self._title = pipe, path, title
         self._reported_at = 0.0
         self._delivered = False
         try:
-            self._recorder = Recorder(frame, frame_end, self)
+            self._recorder = Recorder(frame, frame_end, patience, self)
         except OSError as error:
             self.progress(outcome=reason("no-driver", error), settled=True)
             os._exit(1)
@@ -53,6 +61,9 @@ class Agent:
         self._delivered = outcome is not None
         if isinstance(outcome, rpcap.Capture):
             outcome.frame["program"] = self._title
+            driver = {k: v for k, v in os.environ.items() if k.startswith(_DRIVER_VARIABLES)}
+            outcome.frame["overrides"] = {k: v for k, v in driver.items() if k in OVERRIDES}
+            self.progress(environment=driver)
             try:
                 rpcap.write(outcome, self._path)
             except OSError as error:
@@ -60,7 +71,7 @@ class Agent:
             else:
                 self.progress(outcome=outcome.frame)
         else:
-            self.progress(outcome=outcome)
+            self.progress(outcome=outcome, draws=outcome is not None)
 
     def settle(self, waited: bool) -> None:
         markers.listener = None

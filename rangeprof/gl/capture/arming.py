@@ -6,13 +6,24 @@ from functools import cache
 from ..table import commands, roles
 from .frames import Frames
 from .scope import Scope
+from .tally import PROGRAMS_QUERIES
 
 MAPS = "glMapBuffer", "glMapBufferRange", "glMapNamedBuffer", "glMapNamedBufferRange"
+UNMAPS = "glUnmapBuffer", "glUnmapNamedBuffer"
+# These begin something that a snapshot could not be taken in the middle of.
+OPENERS = (
+    "glBeginTransformFeedback",
+    "glBeginConditionalRender",
+    "glPushAttrib",
+    "glPushClientAttrib",
+)
 # Each layer is a set of roles and commands.
 _LAYERS = {
     "objects": {roles.PROGRAM, "glNewList", "glEndList", "glDeleteLists", "glTextureView"},
     "work": set(roles.PRODUCTIVE),
-    "ends": {roles.READBACK, "glFinish", *MAPS},
+    "ends": {roles.READBACK, "glFinish", *MAPS, *UNMAPS},
+    "openers": set(OPENERS),
+    "tally": set(PROGRAMS_QUERIES),
     "groups": {roles.MARKER},
     "errors": {"glGetError"},
     "views": {"glDeleteTextures"},
@@ -36,6 +47,7 @@ def armed(
     needed = {
         "objects": True,
         "work": due or (frames.watches_work and not worked) or (current and current.new),
+        "openers": due,
         "ends": frames.readbacks and worked,
         # Groups are followed in the first frame and in the one before the wanted one, and for as
         # long as any stays open between frames. Their names cannot be asked for.
@@ -46,4 +58,6 @@ def armed(
         "all": frames.takes or any(r.count for r in due) or any(s.compiling for s in scopes),
     }
     layers = [] if frames.settled else [layer for layer, on in needed.items() if on]
-    return _commands((*layers, *["errors"] * any(scope.errors for scope in scopes)))
+    layers += ["errors"] * any(scope.errors for scope in scopes)
+    layers += ["tally"] * bool(due or frames.takes or any(scope.tally for scope in scopes))
+    return _commands(tuple(layers))

@@ -20,6 +20,7 @@ SWAP, MARK, READBACK, EXIT = "swap", "frame()", "readback", "exit"
 # Without --frame: the first frame from the third on that links nothing and does about as much work
 # as the one before; failing that, the tenth or the last.
 _FIRST_STEADY, _LAST_TRIED = 3, 10
+_LOADING_S = 5.0  # for which frames that only clear or copy are taken for a loading screen
 # How long a program must go on without a swap to count as one that has none.
 _PATIENCE_S, _PATIENCE_WITH_WINDOW_S = 2.0, 5.0
 
@@ -42,13 +43,16 @@ class Rule:
     count: int = 0  # frames that have ended
     take: Take | None = None
     previous: tuple[int, str] = (0, "")  # the last take's work and fault
-    delivered: bool = False
+    delivered_at: float | None = None  # when it first had a result
+    draws: int = 0  # and dispatches, in its result
     decided_at: float | None = None
 
 
 class Frames:
-    def __init__(self, wanted: int | None, only: str | None, outlet: Outlet) -> None:
-        """`only` is SWAP or READBACK, to use just that rule."""
+    def __init__(
+        self, wanted: int | None, only: str | None, patience: float, outlet: Outlet
+    ) -> None:
+        """`only` is SWAP or READBACK, to use just that rule. `patience` is a least one."""
         self._wanted, self._outlet = wanted, outlet
         self.swaps = Rule() if only != READBACK else None
         self.readbacks = Rule() if only != SWAP else None
@@ -56,7 +60,7 @@ class Frames:
         self._kinds: set[str] = set()  # of ends that the program has shown
         self.settled = False
         self._last_end = ""
-        self._patience = _PATIENCE_S
+        self._patience = max(patience, _PATIENCE_S)
 
     @property
     def rules(self) -> list[Rule]:
@@ -94,7 +98,7 @@ class Frames:
             self._last_end = "" if how != READBACK else self._last_end
             return  # nothing new, or a swap and a mark that end the same frame
         if how != READBACK and self.readbacks:
-            if self.readbacks.delivered:
+            if self.readbacks.delivered_at:
                 self._outlet.deliver(None)
             self.readbacks = None
         self.worked, self._last_end = False, how
@@ -123,7 +127,8 @@ class Frames:
 
     def exit(self, seal: Callable[[Take], None]) -> None:
         rule = self.leading
-        if not self.settled and rule.take and rule.take.work and not rule.delivered:
+        take = None if self.settled else rule.take
+        if take and take.work and (not rule.delivered_at or take.draws > rule.draws):
             self._close(rule, EXIT, seal)
 
     def _close(self, rule: Rule, how: str, seal: Callable[[Take], None]) -> None:
@@ -131,19 +136,21 @@ class Frames:
         rule.count += 1
         if not wanted:
             return
-        steady = False
-        if take and take.work:
+        steady, now = False, time.monotonic()
+        if take and take.work and (take.draws or not rule.draws):
             seal(take)
             work, fault = rule.previous
             alike = abs(take.work - work) <= 0.1 * work and take.fault == fault
             steady = rule.count >= _FIRST_STEADY and alike and not take.linked
             self._deliver(take, {"number": rule.count, "ended_by": how})
-            rule.previous, rule.delivered = (take.work, take.fault), True
+            rule.previous, rule.draws = (take.work, take.fault), take.draws
+            rule.delivered_at = rule.delivered_at or now
         elif self._wanted:
             self._outlet.deliver(reason("no-work", f"frame {rule.count} draws nothing"))
-            rule.delivered = True
-        if self._wanted or steady or (rule.delivered and rule.count >= _LAST_TRIED):
-            rule.decided_at = time.monotonic()
+            rule.delivered_at = now
+        drawn = rule.draws or (rule.delivered_at and now - rule.delivered_at > _LOADING_S)
+        if self._wanted or (drawn and (steady or rule.count >= _LAST_TRIED)):
+            rule.decided_at = now
 
     def _deliver(self, take: Take, frame: dict[str, Any]) -> None:
         try:
@@ -152,5 +159,6 @@ class Frames:
             self._outlet.deliver(reason("unfaithful-frame", f"in frame {frame['number']}, {error}"))
             return
         if capture.window and capture.window["double"] and capture.window["width"] > 16:
-            self._patience = _PATIENCE_WITH_WINDOW_S
+            self._patience = max(self._patience, _PATIENCE_WITH_WINDOW_S)
+        self._outlet.progress(draws=take.draws)
         self._outlet.deliver(capture)

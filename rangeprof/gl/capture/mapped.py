@@ -16,13 +16,21 @@ _CHANGES = re.compile(rb"[^\0]+(?:\0{1,63}[^\0]+)*")  # runs of changed bytes, w
 _LASTING_WRITES = GL.MAP_PERSISTENT_BIT | GL.MAP_WRITE_BIT
 
 
-def _differences(old: bytes, new: bytes) -> Iterator[tuple[int, int]]:
-    for page in range(0, len(new), _PAGE):
-        before, after = old[page : page + _PAGE], new[page : page + _PAGE]
-        if before != after:
+_memcmp = ct.CFUNCTYPE(ct.c_int, ct.c_size_t, ct.c_size_t, ct.c_size_t)(("memcmp", ct.CDLL(None)))
+Copy = ct.Array[ct.c_char]
+
+
+def _catch_up(mapping: Mapping, copy: Copy) -> Iterator[tuple[int, bytes]]:
+    """Bring the copy up to date, giving the offset and bytes of each run that had changed."""
+    live, kept = mapping.address, ct.addressof(copy)
+    for page in range(0, len(copy), _PAGE) if _memcmp(live, kept, len(copy)) else ():
+        size = min(_PAGE, len(copy) - page)
+        if _memcmp(live + page, kept + page, size):
+            before, after = ct.string_at(kept + page, size), ct.string_at(live + page, size)
+            ct.memmove(kept + page, after, size)
             bits = int.from_bytes(before, "big") ^ int.from_bytes(after, "big")
-            for run in _CHANGES.finditer(bits.to_bytes(len(after), "big")):
-                yield page + run.start(), page + run.end()
+            for run in _CHANGES.finditer(bits.to_bytes(size, "big")):
+                yield page + run.start(), after[run.start() : run.end()]
 
 
 class Mappings:
@@ -30,14 +38,15 @@ class Mappings:
 
     def __init__(self, gl: Api, keep: Keep) -> None:
         self._gl, self._keep = gl, keep
-        self.watched: dict[int, tuple[Mapping, bytes]] = {}
+        self.watched: dict[int, tuple[Mapping, Copy]] = {}
 
     def watch(self, buffer: int) -> None:
         mapping = buffers.mapping(self._gl, buffer)
         if mapping and mapping.access & _LASTING_WRITES == _LASTING_WRITES:
-            self.watched[buffer] = mapping, mapping.memory().raw
+            memory = mapping.memory()
+            self.watched[buffer] = mapping, type(memory).from_buffer_copy(memory)
 
-    def _live(self) -> Iterator[tuple[int, Mapping, bytes]]:
+    def _live(self) -> Iterator[tuple[int, Mapping, Copy]]:
         for buffer, (mapping, copy) in list(self.watched.items()):
             if self._gl.glIsBuffer(buffer) and buffers.mapping(self._gl, buffer) == mapping:
                 yield buffer, mapping, copy
@@ -46,20 +55,19 @@ class Mappings:
 
     def stores(self) -> list[Call]:
         """What the CPU has written since the last look."""
-        calls: list[Call] = []
-        for buffer, mapping, copy in self._live():
-            if (now := mapping.memory().raw) != copy:
-                self.watched[buffer] = mapping, now
-                for start, end in _differences(copy, now):
-                    calls.append(("@store", buffer, start, self._keep(now[start:end])))
-        return calls
+        return [
+            ("@store", buffer, start, self._keep(data))
+            for buffer, mapping, copy in self._live()
+            for start, data in _catch_up(mapping, copy)
+        ]
 
     def after_work(self) -> None:
         """Let the GPU's own writes land, so that they are not taken for the CPU's."""
         self._gl.glMemoryBarrier(GL.CLIENT_MAPPED_BUFFER_BARRIER_BIT)
         self._gl.glFinish()
-        for buffer, _, _ in self._live():
-            self.watch(buffer)
+        for _, mapping, copy in self._live():
+            if _memcmp(mapping.address, ct.addressof(copy), len(copy)):
+                ct.memmove(copy, mapping.address, len(copy))
 
     def opened(self, buffer: int) -> list[Call]:
         """After a glMap* that succeeded."""

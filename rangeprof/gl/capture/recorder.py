@@ -11,9 +11,9 @@ from ..snapshot.shared import Shared
 from ..table import enums as GL
 from ..table import roles
 from ..table.commands import Call, Command
-from . import arming, open_ranges, tracking
+from . import arming, open_ranges, tally, tracking
 from .frames import MARK, READBACK, SWAP, Frames, Outlet, Rule
-from .recording import MOST_CALLS, Recording, describe_fault
+from .recording import ANY_FRAME, LATER_FRAMES, MOST_CALLS, NO_FRAME, Recording, describe_fault
 from .scope import Run, Scope
 from .shortcuts import Shortcuts
 from .take import Take
@@ -30,16 +30,34 @@ class _Coast(NamedTuple):
     worked: frozenset[str]
 
 
-def _ends_work(name: str, args: Call) -> bool:
+def _ends_work(scope: Scope, name: str, args: Call) -> bool:
+    """A readback through a mapping lasts until the buffer is unmapped, if it ever is."""
     if name in arming.MAPS:
-        ranged = name.endswith("Range")
-        return bool(args[-1] & GL.MAP_READ_BIT if ranged else args[-1] != GL.WRITE_ONLY)
+        access = (
+            args[-1] if name.endswith("Range") else GL.MAP_READ_BIT * (args[-1] != GL.WRITE_ONLY)
+        )
+        reads, persists = bool(access & GL.MAP_READ_BIT), bool(access & GL.MAP_PERSISTENT_BIT)
+        scope.reading = reads and not persists
+        return reads and persists
+    if name in arming.UNMAPS:
+        reading, scope.reading = scope.reading, False
+        return reading
     return name == "glFinish" or roles.role(name) == roles.READBACK
 
 
+def _starts(name: str, args: Call, productive: bool) -> int:
+    if productive or name in arming.OPENERS:
+        return ANY_FRAME
+    if name == "glNewList":
+        return ANY_FRAME if args[1] == GL.COMPILE_AND_EXECUTE else NO_FRAME
+    return LATER_FRAMES if roles.role(name) in roles.WORK or name in arming.MAPS else NO_FRAME
+
+
 class Recorder:
-    def __init__(self, wanted: int | None, only: str | None, outlet: Outlet) -> None:
-        self.frames = Frames(wanted, only, outlet)
+    def __init__(
+        self, wanted: int | None, only: str | None, patience: float, outlet: Outlet
+    ) -> None:
+        self.frames = Frames(wanted, only, patience, outlet)
         self._outlet = outlet
         self._recording = Recording(self.frames)
         self._dispatch = Dispatch(self._handler)
@@ -66,6 +84,8 @@ class Recorder:
     def _rearm(self) -> None:
         frames, scopes, scope = self.frames, list(self.scopes.values()), self._scope()
         self._coast = None
+        if scope and scope.tally and not self._recording.of(scope):
+            self._recording.stop_tally(scope)
         self._dispatch.arm(arming.armed(frames, scopes, scope, frames.worked))
         unsettled = frames.due or any(each.compiling for each in scopes)
         recorded = scope and self._recording.of(scope)
@@ -96,6 +116,7 @@ class Recorder:
         self._shortcuts.thread = 0
         if context in self.scopes:
             self.scopes[context].new = False
+            self._recording.stop_tally(self.scopes[context])
         for take in () if self._coast else self.frames.takes:
             if take.scope.context is context and take.work and not take.sealed:
                 self._recording.seal(take)
@@ -125,7 +146,7 @@ class Recorder:
     def _mark(self, stack: open_ranges.Stack, source: str, name: str | None) -> None:
         if not self._coast and (self.frames.takes or self.frames.due) and (scope := self._scope()):
             if self._shortcuts.thread != get_ident():
-                self._before(scope, "a range", name is not None)
+                self._before(scope, "a range", LATER_FRAMES if name is None else ANY_FRAME)
             if self._recording.of(scope):
                 call = ("@pop", source) if name is None else open_ranges.push(source, name)
                 self._recording.log.append(call)
@@ -163,10 +184,10 @@ class Recorder:
     def interrupted(self) -> None:
         self._recording.refuse("the program was interrupted")
 
-    def _before(self, scope: Scope, name: str, productive: bool) -> None:
+    def _before(self, scope: Scope, name: str, starts: int) -> None:
         if not scope.unsupported:
-            self._recording.before(scope, name, productive, lambda: self._open.pushes(scope))
-        elif productive:
+            self._recording.before(scope, name, starts, lambda: self._open.pushes(scope))
+        elif starts == ANY_FRAME:
             self._give_up(scope.unsupported)
         self._rearm()
 
@@ -195,13 +216,19 @@ class Recorder:
                     self._rearm()
                 return error
             try:
-                if scope:
+                if scope and not (self._coast and command.name in (*arming.MAPS, *arming.UNMAPS)):
                     self._intercept(scope, command, args, run)
             except Exception as error:
                 self._fail(scope, describe_fault(error, f"recording {command.name}"))
             finally:
                 run()
-            if self.frames.readbacks and self.frames.worked and _ends_work(command.name, args):
+            frames = self.frames
+            if (
+                scope
+                and frames.readbacks
+                and _ends_work(scope, command.name, args)
+                and frames.worked
+            ):
                 self._end(READBACK)
             return run()
 
@@ -235,6 +262,12 @@ class Recorder:
 
     def _intercept(self, scope: Scope, command: Command, args: Call, run: Run) -> None:
         name, role, recording = command.name, roles.role(command.name), self._recording
+        if name in tally.PROGRAMS_QUERIES:
+            if args[0] in tally.OCCLUSION:
+                if name in tally.BEGINS and self.frames.due:
+                    self._before(scope, name, ANY_FRAME)
+                recording.yield_tally(scope, name, args, run)
+            return
         if scope.new and name != "glClear" and role != roles.STATE:
             scope.new = False
             self._rearm()
@@ -253,13 +286,13 @@ class Recorder:
         if newly and not self.frames.leading.count:
             self._outlet.progress(worked=True)
         if newly or (self._shortcuts.thread != get_ident() and not scope.compiling):
-            runs_list = name == "glNewList" and args[1] == GL.COMPILE_AND_EXECUTE
-            self._before(scope, name, productive or runs_list)
+            self._before(scope, name, _starts(name, args, productive))
         translator = recording.of(scope)
         if translator and not recording.check_size():
             self._too_long()
         if translator and productive:
-            recording.count_work()
+            recording.count_work(draws=role in (roles.DRAW, roles.DISPATCH))
+            self._outlet.frame_ended(self.frames.leading.count)  # a sign of life
         if translator and role in roles.WORK:
             recording.note_site()
         if translator or listed:

@@ -10,13 +10,16 @@ from ..snapshot import context, programs
 from ..snapshot.shared import UnfaithfulError
 from ..table import enums as GL
 from ..table.commands import Call
-from . import sites
+from . import sites, tally
 from .frames import Frames
-from .scope import Scope
+from .scope import Run, Scope
 from .take import Take
 from .translate import Translator
 
 MOST_CALLS = 10_000_000
+# What a call can be the start of. Those before it cost a GPU nothing, and go into the snapshot. The
+# first frame does not start with an upload, so that it leaves the program's set-up out.
+NO_FRAME, LATER_FRAMES, ANY_FRAME = range(3)
 
 
 def describe_fault(error: Exception, doing: str) -> str:
@@ -52,9 +55,9 @@ class Recording:
                 take.refuse(describe_fault(error, doing))
 
     def before(
-        self, scope: Scope, name: str, productive: bool, open_ranges: Callable[[], list[Call]]
+        self, scope: Scope, name: str, starts: int, open_ranges: Callable[[], list[Call]]
     ) -> None:
-        """Start the takes that are due. The first frame starts with its first work or range."""
+        """Start the takes that are due, if this call `starts` ANY_FRAME or LATER_FRAMES."""
         with self.lock:
             frames = self.frames
             for rule in frames.rules:
@@ -64,13 +67,7 @@ class Recording:
                         take.refuse(f"{name} is called on a second context or window")
                     else:
                         rule.take = None
-            due = [
-                rule
-                for rule in frames.rules
-                if not rule.take
-                and frames.wants(rule)
-                and (productive or (rule.count and not name.startswith("glDelete")))
-            ]
+            due = [r for r in frames.due if starts == ANY_FRAME or (starts and r.count)]
             if not due or scope.compiling:
                 return
             if all(take.fault for take in frames.takes):
@@ -86,7 +83,7 @@ class Recording:
         translator, self._site = self.translator, None
         assert translator
         with scope.quiet():
-            self.log += translator.mappings.stores()
+            self.log += [*translator.mappings.stores(), tally.stop(scope)]
             size = scope.context.size()
             snapshot = context.take(
                 scope.gl, scope.shared, scope.compatibility, size, self.store.keep
@@ -96,6 +93,8 @@ class Recording:
             for kind, name in snapshot.resources:
                 if kind == "buffer":
                     translator.mappings.watch(name)
+            tally.start(scope)
+            scope.counting = 0
         for take in takes:
             take.start_from(snapshot)
 
@@ -104,10 +103,11 @@ class Recording:
             self._site = site
             self.log.append(("@site", *site))
 
-    def count_work(self) -> None:
+    def count_work(self, draws: bool) -> None:
         for rule in self.frames.swaps, self.frames.readbacks:
             if rule and rule.take:
                 rule.take.work += 1
+                rule.take.draws += draws
 
     def check_size(self) -> bool:
         """False once the log has outgrown its limit, which refuses every take."""
@@ -134,4 +134,27 @@ class Recording:
         if self.translator and not take.fault:
             with self._guarded("reading the frame's output", [take]):
                 self.log += self.translator.mappings.stores()
+                self.stop_tally(take.scope)
                 take.seal()
+
+    def stop_tally(self, scope: Scope) -> None:
+        if scope.tally and not scope.compiling:
+            with scope.quiet():
+                passed = tally.stop(scope)
+            if self.of(scope):
+                self.log.append(passed)
+
+    def yield_tally(self, scope: Scope, name: str, args: Call, run: Run) -> None:
+        """Around one of the program's own calls about an occlusion query."""
+        self.stop_tally(scope)
+        if not self.of(scope) or scope.compiling:
+            return
+        run()
+        if name in tally.BEGINS:
+            self.log.append(("@passed", None))
+            scope.counting = args[-1] if args[0] == GL.SAMPLES_PASSED else 0
+        elif name in tally.ENDS:
+            with scope.quiet():
+                self.log.append(tally.passed(scope, scope.counting))
+                scope.counting = 0
+                tally.start(scope)

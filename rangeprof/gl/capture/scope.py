@@ -35,6 +35,9 @@ class Scope:
         self.groups: list[tuple[int, str]] = []  # open debug groups, each with when it was opened
         self.errors: list[int] = []  # the program's, taken from the driver and owed to glGetError
         self.errors_seen = 0
+        self.tally = 0  # our query of the samples passed, while it runs
+        self.counting = 0  # the program's own, if it began within the takes
+        self.reading = False  # a buffer is mapped for reading
         self.new = True  # it has seen nothing but glClear, and has not been released or swapped
         self.device: dict[str, Any] = {}
         self.unsupported: Reason | None = None

@@ -89,7 +89,7 @@ class Shortcuts:
                 or (indices and not translator.gl.integer(GL.ELEMENT_ARRAY_BUFFER_BINDING))
             ):
                 return general(*args)
-            recording.count_work()
+            recording.count_work(draws=True)
             recording.note_site()
             if indices and not args[indices]:
                 args = *args[:indices], 0, *args[indices + 1 :]

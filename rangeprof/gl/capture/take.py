@@ -30,6 +30,7 @@ class Take:
         self.scope, self._log, self._first, self._opening = scope, log, len(log), opening
         self.drawable = scope.context.drawable
         self.work = 0
+        self.draws = 0  # and dispatches
         self.linked = False
         self.fault = ""
         self.resources: dict[Key, Resource] = {}
@@ -39,7 +40,7 @@ class Take:
 
     def start_from(self, snapshot: context.Snapshot) -> None:
         self._snapshot, self.resources = snapshot, dict(snapshot.resources)
-        self._errors_before = self.scope.errors_seen
+        self._first, self._errors_before = len(self._log), self.scope.errors_seen
 
     def refuse(self, fault: str) -> None:
         self.fault = self.fault or fault

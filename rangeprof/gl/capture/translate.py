@@ -15,6 +15,7 @@ from ..snapshot import buffers, context, textures
 from ..snapshot.reading import Reader
 from ..snapshot.shared import UnfaithfulError
 from ..snapshot.state import BUFFER_BINDINGS
+from ..snapshot.surfaces import window_buffer
 from ..snapshot.transfer import FACES, STORE_MODES
 from ..table import enums as GL
 from ..table import names, roles, sizes
@@ -78,7 +79,16 @@ class Translator:
         with self.scope.quiet():
             copy = ct.create_string_buffer(max(0, rule.size(self.gl, named)))
             getattr(self.gl, command.name)(*args[:index], copy, *args[index + 1 :])
-        return len(copy), digest(copy)
+        return len(copy), None if self._reads_front_buffer(command) else digest(copy)
+
+    def _reads_front_buffer(self, command: Command) -> bool:
+        """That holds the frame before, which a replay does not have and so cannot compare."""
+        gl = self.gl
+        return (
+            command.name in ("glReadPixels", "glReadnPixels")
+            and gl.integer(GL.READ_BUFFER) in (GL.FRONT, GL.FRONT_LEFT)
+            and window_buffer(gl) == GL.BACK_LEFT
+        )
 
     def _translate_names(self, command: Command, recorded: list[object], run: Run) -> list[Call]:
         call = tuple(recorded)

@@ -13,7 +13,7 @@ from ..table.commands import Call
 from ..table.pixels import TYPE_SIZES
 
 # Calls that tell of the frame and do not run in a measured pass. Every other call is a step.
-NOTES = frozenset(["@push", "@pop", "@site", "@check", "@mapped", "@adopt"])
+NOTES = frozenset(["@push", "@pop", "@site", "@check", "@passed", "@mapped", "@adopt"])
 # Stretches in which nothing of the profiler's can be drawn or dispatched.
 _OPENS = {"glBegin", "glNewList", "glBeginTransformFeedback", "@condition"}
 _CLOSES = {"glEnd", "glEndList", "glEndTransformFeedback", "glEndConditionalRender"}
@@ -99,6 +99,7 @@ def outline(calls: Iterable[Call], state: Iterable[Call], resources: Iterable[Re
     begun: Work | None = None
     body: list[Call] | None = None  # of the list that is being compiled
     opening: Call = ()
+    read_only: set[int] = set()  # mapped buffers whose unmapping sends the GPU nothing
     held: list[Marker] = []  # until the glEnd or glEndList
 
     for call in calls:
@@ -129,7 +130,11 @@ def outline(calls: Iterable[Call], state: Iterable[Call], resources: Iterable[Re
             body = None
         elif name == "glListBase":
             lists.base = call[1]
+        elif name == "glUnmapNamedBuffer" and call[1] in read_only:
+            read_only.remove(call[1])
         elif _role(call) in roles.WORK and (counts := lists.counts(call)):
+            if name == "@map" and not call[4] & GL.MAP_WRITE_BIT:
+                read_only.add(call[1])
             role = roles.DRAW if counts[roles.DRAW] else next(iter(counts))
             title = {"@map": "glMapBufferRange", "@fill": "glGetQueryObject"}.get(name) or name
             result.work.append(Work(step, step + 1, role, title, site, counts))

@@ -22,7 +22,9 @@ class _Rows:
         self.rows: dict[Path, Row] = {(): Row((), "frame", [(0, steps)])}
 
     def add(self, path: Path, kind: str, span: Span) -> None:
-        self.rows.setdefault(path, Row(path, kind)).spans.append(span)
+        row = self.rows.setdefault(path, Row(path, kind, count=0))
+        row.spans.append(span)
+        row.count += 1
 
     def in_tree_order(self) -> list[Row]:
         """Parents before children, and siblings in the order in which they first ran."""
@@ -48,17 +50,22 @@ class _Distinct:
         return self._names[identity, name]
 
 
-def _marked(outline: Outline, notes: list[str]) -> list[tuple[Path, Span]]:
+def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]], Counter[Path]]:
+    """The spans of ranges, and how many of each path's only go on with another."""
     starts = [work.start for work in outline.work]
     found: list[tuple[Path, Span]] = []
-    stack: list[tuple[str, str, int, bool]] = []  # source, name, start, opened earlier
+    stack: list[tuple[str, str, int, bool]] = []  # source, name, start, whether it goes on with one
+    resumed: Counter[Path] = Counter()
+    begun_earlier: list[Path] = []
+
+    def path() -> Path:
+        return tuple(entry[1] for entry in stack)
 
     def close(step: int) -> tuple[str, str]:
-        path = tuple(entry[1] for entry in stack)
-        source, name, start, earlier = stack.pop()
-        # One that an earlier frame left open, and that this one only closes, is no range here.
-        if not earlier or bisect_left(starts, start) < bisect_left(starts, step):
-            found.append((path, (start, step)))
+        closed, (source, name, start, resumes) = path(), stack.pop()
+        if not resumes or bisect_left(starts, start) < bisect_left(starts, step):
+            found.append((closed, (start, step)))
+            resumed[closed] += resumes
         return source, name
 
     for step, source, name, earlier in outline.markers:
@@ -66,8 +73,7 @@ def _marked(outline: Outline, notes: list[str]) -> list[tuple[Path, Span]]:
             stack.append((source, name, step, earlier))
             if len(stack) > MOST_DEPTH:
                 raise InputError(f"ranges nest more than {MOST_DEPTH} deep; is one never closed?")
-            if earlier:
-                notes.append(f"The range {name!r} began in an earlier frame.")
+            begun_earlier += [path()] * earlier
         elif any(entry[0] == source for entry in stack):
             # Debug groups and rangeprof.range may overlap. The inner one is then split in two.
             inner = []
@@ -77,9 +83,16 @@ def _marked(outline: Outline, notes: list[str]) -> list[tuple[Path, Span]]:
             stack += [(*entry, step, True) for entry in reversed(inner)]
         else:
             notes.append("The frame closes a range that is not open.")
+    # One that is opened anew and left open is the frame before's over again, and needs no remark.
+    reopened = {path()[: depth + 1] for depth, entry in enumerate(stack) if not entry[3]}
+    notes += [
+        f"The range {p[-1]!r} began in an earlier frame."
+        for p in begun_earlier
+        if p not in reopened
+    ]
     while stack:
         close(outline.steps)
-    return found
+    return found, Counter({p: resumed[p] for p in reopened})
 
 
 def _gaps(outline: Outline, ranges: Iterable[tuple[Path, Span]]) -> Iterator[Span]:
@@ -132,9 +145,11 @@ def _pieces(outline: Outline, edges: list[int]) -> Iterator[tuple[Work, Span]]:
 def layout(outline: Outline, view: str) -> tuple[Layout, list[str]]:
     rows, notes, distinct = _Rows(outline.steps), list[str](), _Distinct()
     if view in ("range", "draw"):
-        ranges = _marked(outline, notes)
+        ranges, halves = _marked(outline, notes)
         for path, span in ranges:
             rows.add(path, "marked", span)
+        for path, count in halves.items():
+            rows.rows[path].count -= count
         for span in _gaps(outline, ranges) if ranges else ():
             rows.add((OUTSIDE,), "outside", span)
         for path, span in () if ranges else _inferred(outline):

@@ -5,14 +5,16 @@ import os
 
 from ..rpcap import checksum, digest, fingerprint
 from ..snapshot import buffers, context
+from ..table import enums as GL
 from ..table.commands import Call
+from . import queries
 from .binder import execute
 from .outline import NOTES
 from .player import Player, check_pointers
 from .targets import Targets
 
-# For each output, by its place in the frame and its name: the digest here and the original's.
-Outputs = dict[tuple[int, str], tuple[bytes, bytes]]
+# For each output, by its place in the frame and its name: its digest here and in the original.
+Outputs = dict[tuple[int, str], tuple[object, object]]
 
 
 def verify(player: Player, *, first: bool) -> Outputs:
@@ -23,6 +25,8 @@ def verify(player: Player, *, first: bool) -> Outputs:
     outputs: Outputs = {}
     step, where = 0, ""
     player.reset()
+    tally = queries.generate(gl, 1)
+    gl.glBeginQuery(GL.SAMPLES_PASSED, *tally)
     for place, call in enumerate(player.capture.calls):
         name = call[0]
         if name in NOTES:
@@ -31,6 +35,11 @@ def verify(player: Player, *, first: bool) -> Outputs:
             elif name == "@adopt":
                 execute(map(binder.bind, call[1]))
                 gl.glFinish()
+            elif name == "@passed":
+                gl.glEndQuery(GL.SAMPLES_PASSED)
+                if call[1] is not None:
+                    outputs[place, "the samples passed"] = queries.results(gl, tally)[0], call[1]
+                gl.glBeginQuery(GL.SAMPLES_PASSED, *tally)
             elif name == "@mapped":
                 mapping = buffers.mapping(gl, binder.cell("buffer", call[1]).value)
                 found = digest(mapping.memory() if mapping else b"")
@@ -52,7 +61,7 @@ def verify(player: Player, *, first: bool) -> Outputs:
         if reads:
             ct.memset(args[-1], 0, len(args[-1]))
         function(*args)
-        if reads:
+        if reads and call[-1][1]:
             outputs[place, f"what {name} read{where}"] = digest(args[-1]), call[-1][1]
         if (
             step not in outline.immediate
@@ -61,6 +70,7 @@ def verify(player: Player, *, first: bool) -> Outputs:
         ):
             outputs[0, f"a GL error from {name}"] = b"error", b""
         step += 1
+    gl.glEndQuery(GL.SAMPLES_PASSED)
     return outputs
 
 

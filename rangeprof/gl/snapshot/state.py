@@ -85,12 +85,7 @@ def _output(reader: Reader) -> None:
     reader.state("glBlendColor", "BLEND_COLOR", each=4)
     if unclamp:
         gl.glClampColor(GL.CLAMP_FRAGMENT_COLOR, *unclamp)
-    for face, s in (GL.FRONT, "STENCIL"), (GL.BACK, "STENCIL_BACK"):
-        reader.state("glStencilFuncSeparate", f"{s}_FUNC {s}_REF {s}_VALUE_MASK", face)
-        reader.state(
-            "glStencilOpSeparate", f"{s}_FAIL {s}_PASS_DEPTH_FAIL {s}_PASS_DEPTH_PASS", face
-        )
-        reader.state("glStencilMaskSeparate", f"{s}_WRITEMASK", face)
+    _stencil(reader)
     buffers, viewports = gl.integer(GL.MAX_DRAW_BUFFERS), gl.integer(GL.MAX_VIEWPORTS)
     factors = "BLEND_SRC_RGB BLEND_DST_RGB BLEND_SRC_ALPHA BLEND_DST_ALPHA"
     equations = "BLEND_EQUATION_RGB BLEND_EQUATION_ALPHA"
@@ -107,6 +102,25 @@ def _output(reader: Reader) -> None:
         for index in range(1, count):
             if on[index] != on[0]:
                 reader.add("glEnablei" if on[index] else "glDisablei", capability, index)
+
+
+def _stencil(reader: Reader) -> None:
+    """A query clamps the reference to the stencil bits of the framebuffer, so it is given eight."""
+    gl = reader.gl
+    with gl.temporary("renderbuffer") as image, gl.temporary("framebuffer") as framebuffer:
+        gl.glNamedRenderbufferStorage(image, GL.DEPTH24_STENCIL8, 1, 1)
+        gl.glNamedFramebufferRenderbuffer(
+            framebuffer, GL.DEPTH_STENCIL_ATTACHMENT, GL.RENDERBUFFER, image
+        )
+        with gl.bound(
+            GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, framebuffer
+        ):
+            gl.glCheckFramebufferStatus(GL.DRAW_FRAMEBUFFER)  # which is when Mesa counts the bits
+            for face, s in (GL.FRONT, "STENCIL"), (GL.BACK, "STENCIL_BACK"):
+                reader.state("glStencilFuncSeparate", f"{s}_FUNC {s}_REF {s}_VALUE_MASK", face)
+                outcomes = f"{s}_FAIL {s}_PASS_DEPTH_FAIL {s}_PASS_DEPTH_PASS"
+                reader.state("glStencilOpSeparate", outcomes, face)
+                reader.state("glStencilMaskSeparate", f"{s}_WRITEMASK", face)
 
 
 def _units(reader: Reader) -> None:
@@ -139,7 +153,6 @@ def _bindings(reader: Reader, shared: Shared) -> None:
     reader.state("glBindFramebuffer", "READ_FRAMEBUFFER_BINDING", GL.READ_FRAMEBUFFER)
     reader.state("glBindRenderbuffer", "RENDERBUFFER_BINDING", GL.RENDERBUFFER)
     reader.state("glBindProgramPipeline", "PROGRAM_PIPELINE_BINDING")
-    program = gl.integer(GL.CURRENT_PROGRAM)
-    reader.add("glUseProgram", shared.serial(program))
-    for stage, indices in subroutines(gl, program).items():
+    reader.add("glUseProgram", shared.serial(gl.integer(GL.CURRENT_PROGRAM)))
+    for stage, indices in subroutines(gl).items():
         reader.add("glUniformSubroutinesuiv", stage, len(indices), pack(*indices))

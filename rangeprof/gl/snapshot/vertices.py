@@ -100,6 +100,17 @@ def enabled_arrays(gl: Api, compatibility: bool) -> list[Array]:
     return arrays + (list(fixed_arrays(gl, True)) if compatibility else [])
 
 
+def _is_unused(gl: Api, index: int) -> bool:
+    initial = {
+        GL.VERTEX_ATTRIB_ARRAY_ENABLED: 0,
+        GL.VERTEX_ATTRIB_ARRAY_SIZE: 4,
+        GL.VERTEX_ATTRIB_ARRAY_TYPE: GL.FLOAT,
+        GL.VERTEX_ATTRIB_RELATIVE_OFFSET: 0,
+        GL.VERTEX_ATTRIB_BINDING: index,
+    }
+    return all(gl.one("glGetVertexAttribiv", index, p) == value for p, value in initial.items())
+
+
 def describe(gl: Api, name: int, compatibility: bool) -> tuple[Resource, bool]:
     """Also whether an array lies in client memory. Object 0 is never new, so it is given whole."""
     build: list[Call] = [("glGenVertexArrays", 1, pack(name))] if name else []
@@ -119,7 +130,7 @@ def describe(gl: Api, name: int, compatibility: bool) -> tuple[Resource, bool]:
                     GL.VERTEX_BINDING_OFFSET,
                 )
             )
-            if not (buffer or divisor or not name or _attribute(gl, index, "ARRAY_ENABLED")):
+            if name and not buffer and not divisor and _is_unused(gl, index):
                 continue
             array = _generic(gl, index)
             client |= bool(array.pointer and not array.buffer)

@@ -20,6 +20,9 @@ def describe(gl: Api, width: int, height: int) -> dict[str, int] | None:
 
     colour = window_buffer(gl)
     with gl.bound(GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, 0):
+        # This clears nothing. Without it, Mesa 22 would take in a resize of the window during our
+        # blit, and go on to give the program's shaders the old height.
+        gl.glClear(0)
         samples = gl.integer(GL.SAMPLES)
     return {
         "width": width,

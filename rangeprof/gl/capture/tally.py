@@ -1,0 +1,44 @@
+"""Counting the samples that the original frame passes, for the replay to be held to.
+
+Pixels alone cannot check a frame that paints over the last one's picture with the same: a replay
+that drew nothing would match too.
+"""
+
+from ..table import enums as GL
+from ..table.commands import Call
+from ..table.names import pack
+from .scope import Scope
+
+# Only one of these can be active, so the tally gives way to the program's, and uses its count.
+OCCLUSION = GL.SAMPLES_PASSED, GL.ANY_SAMPLES_PASSED, GL.ANY_SAMPLES_PASSED_CONSERVATIVE
+BEGINS, ENDS = ("glBeginQuery", "glBeginQueryIndexed"), ("glEndQuery", "glEndQueryIndexed")
+PROGRAMS_QUERIES = *BEGINS, *ENDS, "glGetQueryiv", "glGetQueryIndexediv"
+
+
+def start(scope: Scope) -> None:
+    """Call it inside `scope.quiet`, as the other functions too."""
+    gl = scope.gl
+    query = gl.one("glGenQueries", 1)
+    gl.errors()
+    gl.glBeginQuery(GL.SAMPLES_PASSED, query)
+    if gl.errors():  # the program has one running
+        gl.glDeleteQueries(1, pack(query))
+    else:
+        scope.tally = query
+
+
+def stop(scope: Scope) -> Call:
+    query, scope.tally = scope.tally, 0
+    if query:
+        scope.gl.glEndQuery(GL.SAMPLES_PASSED)
+    call = passed(scope, query)
+    scope.gl.glDeleteQueries(1, pack(query))
+    return call
+
+
+def passed(scope: Scope, query: int) -> Call:
+    """The call that tells a replay what passed since the last such call; None if not known."""
+    gl = scope.gl
+    with gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0):
+        found = query and gl.maybe(1, "glGetQueryObjectui64v", query, GL.QUERY_RESULT)
+    return "@passed", found[0] if found else None
