@@ -138,8 +138,8 @@ def test_a_group_that_spans_frames_and_a_spare_pop(script):
         (("(outside ranges)",), 1),
     ]
     assert profile.notes == [
-        "The range 'long' began in an earlier frame.",
         "The frame closes a range that is not open.",
+        "The range 'long' began in an earlier frame.",
     ]
 
 

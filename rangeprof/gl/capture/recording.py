@@ -141,7 +141,7 @@ class Recording:
         if scope.tally and not scope.compiling:
             with scope.quiet():
                 passed = tally.stop(scope)
-            if self.of(scope):
+            if self.translator and self.translator.scope is scope:
                 self.log.append(passed)
 
     def yield_tally(self, scope: Scope, name: str, args: Call, run: Run) -> None:
