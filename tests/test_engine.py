@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rangeprof import InputError, Range
@@ -93,6 +93,7 @@ CALLS = [
 
 
 @given(st.lists(st.sampled_from(CALLS), max_size=30), st.sampled_from(["range", "draw", "line"]))
+@example([CALLS[4], CALLS[3], CALLS[7], CALLS[4], CALLS[1], CALLS[6]], "range")
 def test_any_markers_give_a_tree_that_holds_each_draw_once(calls, view):
     frame = outline([*calls, CALLS[0]], [], [])
     rows = ranges.layout(frame, view)[0].rows

@@ -92,19 +92,34 @@ def test_every_portable_counter_and_preset(saved):
 def test_a_thousand_ranges_take_half_a_second_a_pass(captured):
     counters = [name for name in PRESETS["overview"] if PORTABLE[name].source == "hardware"]
     replay, job = opened(captured("many", "1000"), [*counters, "pixel_threads"], 3)
-    start = time.perf_counter()
+    ends = [time.perf_counter()]
+    replay._tick = lambda: ends.append(time.perf_counter())
     collected = replay.collect(job)
-    seconds = (time.perf_counter() - start) / (job.passes * job.repeats)
+    # Each pass over the ranges has a brief one beside it, for the frame as a whole.
+    assert len(ends) - 1 == job.passes * job.repeats
+    seconds = np.sort(np.diff(ends))[len(ends) // 2 :].mean()
     print(f"{seconds:.3f} s a pass")
     assert seconds <= 0.5
     expected = [(1 + i % 32) * 32 for i in range(1000)]
     assert collected.samples["pixel_threads"][:, 0].tolist() == [sum(expected), *expected]
 
 
+def test_a_parents_traffic_is_not_that_of_its_drained_draws(tmp_path):
+    city = rangeprof.capture([DEMOS / "city.py", "--frames", "4", "--draws", "400"], tmp_path / "a")
+    whole, split = (
+        rangeprof.profile(city, counters="l2_bytes,pixel_threads", by=by)
+        for by in ("range", "draw")
+    )
+    for row in whole.ranges:
+        assert split[row.path].values == pytest.approx(row.values, rel=0.1)
+    draws = [row.values["pixel_threads"] for row in split.ranges if row.kind == "draw"]
+    assert sum(draws) == pytest.approx(whole[()].values["pixel_threads"], rel=0.01)
+
+
 def test_a_frame_that_is_sampled_in_chunks(captured, monkeypatch):
-    monkeypatch.setattr(windows, "_IMAGE_BYTES", 200_000)
-    replay, job = opened(captured("many", "100"), ["pixel_threads", "l2_hit_pct", "l1_bytes"], 1)
-    expected = [(1 + i % 32) * 32 for i in range(100)]
+    monkeypatch.setattr(windows, "_MOST_WINDOWS", 7)
+    replay, job = opened(captured("many", "30"), ["pixel_threads", "l2_hit_pct", "l1_bytes"], 1)
+    expected = [(1 + i % 32) * 32 for i in range(30)]
     assert replay.collect(job).samples["pixel_threads"][:, 0].tolist() == [sum(expected), *expected]
 
 

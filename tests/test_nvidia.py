@@ -7,6 +7,7 @@ import pytest
 from conftest import software_only
 
 from rangeprof import InputError
+from rangeprof.engine.layout import Layout, Row
 from rangeprof.model.counters import PORTABLE, PRESETS
 from rangeprof.model.errors import CannotMeasureError
 from rangeprof.nvidia import device, nvperf, source
@@ -110,7 +111,9 @@ def test_work_in_the_empty_windows_means_another_process(monkeypatch):
     windows = SimpleNamespace(sample=lambda tick: next(samples), most_triggers=4)
     monkeypatch.setattr(source, "Windows", lambda *args: windows)
     monkeypatch.setattr(source.sampler, "_sampler", lambda *args, **values: 0)
-    hardware = source.HardwareSource(0, catalogue("GH100"), None)
+    hardware = source.HardwareSource(
+        0, catalogue("GH100"), SimpleNamespace(layout=Layout([Row((), "frame", [(0, 1)])], [0]))
+    )
     hardware.probe("instructions")
     (job,) = hardware.plan(["instructions"], 3)
     collected = hardware.collect(job, None)

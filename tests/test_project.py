@@ -55,6 +55,7 @@ def test_every_reason_in_the_source_is_defined():
     assert used <= REASONS.keys()
 
 
+@pytest.mark.filterwarnings("ignore:on this other device")
 def test_released_files_still_open():
     profile = rangeprof.profile(RELEASED / "format-1.rpcap", counters="draws,samples_passed")
     assert profile["outer", "quarter"].values == {"draws": 3, "samples_passed": 3 * 64 * 64}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+_MANY_BOUNDARIES = 50
 
 
 @dataclass
@@ -31,6 +32,17 @@ class Layout:
         self._owner, self._first, self._last = np.array(flat).T
         before = np.array([bisect_left(work, step) for step in self.boundaries])
         self.busy: list[bool] = (np.diff(before) > 0).tolist()  # for each interval
+
+    def parent_levels(self) -> list[list[int]]:
+        """If boundaries are so many that they would distort their parents, those by depth."""
+        if len(self.boundaries) <= _MANY_BOUNDARIES:
+            return []
+        parents = {row.path[:-1] for row in self.rows[1:]}
+        levels: list[list[int]] = [[] for _ in range(max(map(len, parents)) + 1)]
+        for index, row in enumerate(self.rows):
+            if row.path in parents:
+                levels[len(row.path)].append(index)
+        return levels
 
     def total(self, per_interval: Floats) -> Floats:
         """For each row, the sum over its intervals; NaN if any of them is."""

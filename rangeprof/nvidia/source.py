@@ -44,39 +44,65 @@ class HardwareSource:
         return found.counter
 
     def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
-        passes = schedule(self._chip, tuple(counters)).passes
+        tiers = 1 + len(self._workload.layout.parent_levels())
+        passes = schedule(self._chip, tuple(counters)).passes * tiers
         return [Job("hardware", tuple(counters), passes, repeat or _REPEATS)]
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
-        planned = schedule(self._chip, job.counters)
-        quiet: list[Sample] = []
-        polluted = 0
+        """A drained GPU has cold caches, so parents of many rows are sampled without them."""
+        layout, planned = self._workload.layout, schedule(self._chip, job.counters)
+        levels = layout.parent_levels()
+        tiers = [sorted(set(range(len(layout.rows))).difference(*levels)), *levels]
         try:
-            windows = Windows(self._device, self._chip, planned, self._workload)
-            size = sampler.first_buffer_size(self._device, windows.most_triggers)
-            while len(quiet) < job.repeats and polluted < _MOST_POLLUTED:
-                try:
-                    with sampler.session(self._device, size):
-                        while len(quiet) < job.repeats and polluted < _MOST_POLLUTED:
-                            sample = windows.sample(tick)
-                            if sample.values[WITNESS][-sample.empty :].any():
-                                polluted += 1
-                            else:
-                                quiet.append(sample)
-                except sampler.BufferFullError:
-                    if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
-                        raise
+            cut = [Windows(self._device, self._chip, planned, self._workload, r) for r in tiers]
+            quiet, polluted = self._sample(cut, job.repeats, tick)
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error
         if not quiet:
             raise cannot("gpu-shared")
-        collected = decode([self._formulas[name] for name in job.counters], quiet)
+        formulas = [self._formulas[name] for name in job.counters]
+        merged = Collected(
+            {name: np.empty((len(layout.rows), len(quiet))) for name in job.counters}
+        )
+        for rows, samples in zip(tiers, zip(*quiet, strict=True), strict=True):
+            part = decode(formulas, samples)
+            merged.notes += [note for note in part.notes if note not in merged.notes]
+            for name, values in part.samples.items():
+                merged.samples[name][rows] = values
+                gaps = {rows[row]: why for row, why in part.missing[name].items()}
+                merged.missing.setdefault(name, {}).update(gaps)
+        if levels:
+            merged.notes.append(
+                "For hardware counters each innermost row starts with cold caches, so its memory "
+                "traffic is more than its share of its parent's."
+            )
         if polluted:
-            collected.notes.append(
+            merged.notes.append(
                 f"Another process used the GPU in {polluted} of {polluted + len(quiet)} samples, "
                 "which are left out. It may have added to the other figures too."
             )
-        return collected
+        return merged
+
+    def _sample(
+        self, tiers: list[Windows], repeats: int, tick: Callable[[], object]
+    ) -> tuple[list[list[Sample]], int]:
+        """A sample of each tier for each repeat, and how many repeats had to be left out."""
+        quiet: list[list[Sample]] = []
+        polluted = 0
+        size = sampler.first_buffer_size(self._device, max(each.most_triggers for each in tiers))
+        while True:
+            try:
+                with sampler.session(self._device, size):
+                    while len(quiet) < repeats and polluted < _MOST_POLLUTED:
+                        samples = [each.sample(tick) for each in tiers]
+                        if any(each.values[WITNESS][-each.empty :].any() for each in samples):
+                            polluted += 1
+                        else:
+                            quiet.append(samples)
+                return quiet, polluted
+            except sampler.BufferFullError:
+                if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
+                    raise
 
 
 def decode(formulas: Sequence[Formula], samples: Sequence[Sample]) -> Collected:
@@ -99,7 +125,7 @@ def decode(formulas: Sequence[Formula], samples: Sequence[Sample]) -> Collected:
         idle = samples[0].values[each.terms[0].metric][-samples[0].empty :]
         if not each.terms[0].amount and np.ptp(np.nan_to_num(idle)) > 0:
             collected.notes.append(f"{name} includes the sampler's own activity.")
-    totals = [sample.values[WITNESS][0] for sample in samples]
+    totals = [np.nansum(sample.values[WITNESS]) for sample in samples]
     if max(totals) > 1.01 * min(totals):
         collected.notes.append(
             "Instruction counts varied between replays: another process used the GPU, or the "

@@ -1,11 +1,13 @@
 """One sample of every metric for every row of a workload.
 
-The GPU is drained and a trigger fired at each boundary, so a window holds exactly one interval.
+The GPU is drained and a trigger fired at each boundary, so a window holds the work between two.
 A row is the sum of its windows' raw counters, over all passes, and is evaluated from that sum.
 """
 
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -32,14 +34,19 @@ class Sample(NamedTuple):
 
 
 class Windows:
-    def __init__(self, device: int, chip: Catalogue, schedule: Schedule, work: Workload) -> None:
+    def __init__(
+        self, device: int, chip: Catalogue, schedule: Schedule, work: Workload, rows: Sequence[int]
+    ) -> None:
+        """Only the boundaries of these rows of the layout cut windows."""
         self._device, self._chip, self._schedule, self._work = device, chip, schedule, work
-        layout = work.layout
-        self._busy = [interval for interval, busy in enumerate(layout.busy) if busy]
-        before = np.concatenate([[0], np.cumsum(layout.busy)]).tolist()
+        spans = [work.layout.intervals[row] for row in rows]
+        before = np.concatenate([[0], np.cumsum(work.layout.busy)]).tolist()
+        edges = sorted({edge for each in spans for span in each for edge in span})
+        self._busy = [(a, b) for a, b in pairwise(edges) if before[a] < before[b]]
+        starts = [start for start, _ in self._busy]
         self._members = [
-            [window for a, b in spans for window in range(before[a], before[b])]
-            for spans in layout.intervals
+            [w for a, b in each for w in range(bisect_left(starts, a), bisect_left(starts, b))]
+            for each in spans
         ]
         self._raw, self._local, self._wide = (sampler.Images(device, schedule) for _ in range(3))
         one, two = map(self._raw.size, (1, 2))
@@ -106,9 +113,11 @@ class Windows:
             metrics = self._schedule.metrics
             values[rows] = self._chip.evaluate(metrics, sums.image, range(len(rows)))
 
-    def _run(self, index: int, intervals: Sequence[int]) -> tuple[sampler.Image, Floats]:
+    def _run(
+        self, index: int, intervals: Sequence[tuple[int, int]]
+    ) -> tuple[sampler.Image, Floats]:
         work = self._work
-        stops = {*intervals[:1], *(interval + 1 for interval in intervals)}
+        stops = {intervals[0][0] if intervals else 0, *(end for _, end in intervals)}
         last = max(stops)
 
         def at_boundary(boundary: int) -> None:

@@ -63,7 +63,8 @@ def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]]
 
     def close(step: int) -> tuple[str, str]:
         closed, (source, name, start, resumes) = path(), stack.pop()
-        if not resumes or bisect_left(starts, start) < bisect_left(starts, step):
+        holds_ranges = found and found[-1][0][:-1] == closed and found[-1][1][0] >= start
+        if not resumes or holds_ranges or bisect_left(starts, start) < bisect_left(starts, step):
             found.append((closed, (start, step)))
             resumed[closed] += resumes
         return source, name

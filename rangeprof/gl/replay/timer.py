@@ -19,7 +19,6 @@ from .workload import Frame
 
 _REPEATS_ON_GPU, _REPEATS_IN_SOFTWARE = 21, 9
 _RETRIES = 3
-_MANY_BOUNDARIES = 50  # from which their own cost is measured
 _NEGLIGIBLE = 0.05  # of the frame
 
 
@@ -98,7 +97,7 @@ class Timer:
             notes.append("Times were still falling; a larger --repeat would settle them.")
         if waited:
             notes.append(_waiting_note(frame.layout, waited))
-        if len(frame.layout.boundaries) > _MANY_BOUNDARIES:
+        if frame.layout.parent_levels():
             notes += self._time_parents_alone(samples, tick)
         spoilt = np.isnan(samples)
         if spoilt.any():
@@ -112,21 +111,16 @@ class Timer:
     def _time_parents_alone(self, samples: Floats, tick: Callable[[], object]) -> list[str]:
         """Where many boundaries lengthen the frame, time each level without those below it."""
         frame, rows = self._frame, self._frame.layout.rows
-        parents = {row.path[:-1] for row in rows[1:]}
         added = 0.0
-        for depth in range(max(map(len, parents)) + 1):
-            chosen = [
-                i
-                for i, r in enumerate(rows)
-                if not i or (len(r.path) == depth and r.path in parents)
-            ]
+        for depth, level in enumerate(frame.layout.parent_levels()):
+            chosen = sorted({0, *level})
             alone = Frame(frame.player, Layout([rows[i] for i in chosen], []), frame.filler)
             times = self._measure(alone, samples.shape[1], tick)[0]
             if not depth:
                 added = np.median(samples[0]) - np.median(times[0])
                 if not added > _NEGLIGIBLE * np.median(times[0]):
                     return []
-            samples[chosen[bool(depth) :]] = times[bool(depth) :]
+            samples[level] = times[-len(level) :]
         each = added / sum(frame.layout.busy) / 1000
         return [
             f"Each innermost row includes about {each:.2g} µs that timing it adds. Parents were "
