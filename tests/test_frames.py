@@ -1,5 +1,8 @@
 """Where frames end, which one is taken, and how ranges fall across them."""
 
+import signal
+from functools import partial
+
 import pytest
 from conftest import cli
 
@@ -82,7 +85,8 @@ def test_an_endless_program_is_stopped_and_cleans_up(end, script, tmp_path):
         finally:
             print("cleaned up")
     """)
-    run = cli("capture", "-o", tmp_path / "a.rpcap", program)
+    in_background = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    run = cli("capture", "-o", tmp_path / "a.rpcap", program, preexec_fn=in_background)
     assert (run.returncode, run.stdout) == (0, "cleaned up\n")
     assert "Traceback" not in run.stderr
 

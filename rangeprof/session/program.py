@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,21 +50,22 @@ def record(program: Program, path: Path, options: Options, say: Callable[[str], 
     settings = {"agent": agent, "root": ROOT, "folder": program.folder, "environment": own}
     search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
     boot = {"PYTHONPATH": os.pathsep.join(search), "RANGEPROF_AGENT": json.dumps(settings)}
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with open(reports, "rb", buffering=0) as stream:
         with open(pipe, "wb"):
             process = subprocess.Popen(
                 [sys.executable, *program.arguments],
                 env=os.environ | boot,
                 pass_fds=[pipe],
+                preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
                 stdout=2 if options.output_to_stderr else None,
             )
         try:
             state = _follow(process, stream.fileno(), options, max(patience, _IDLE_S))
             status = process.poll()
         finally:
-            # SIGINT lets `finally` blocks and atexit handlers run, unless it is ignored here.
-            gentle = signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
-            stop(process, *[(signal.SIGINT, _CLEAN_UP_S)] * gentle, (signal.SIGTERM, 2))
+            # SIGINT lets `finally` blocks and atexit handlers run.
+            stop(process, (signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2))
     if "write_error" in state:
         raise InputError(f"cannot write the capture in {path.parent}: {state['write_error']}")
     outcome = state.get("outcome")
