@@ -2,7 +2,7 @@
 
 import ctypes as ct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -114,6 +114,21 @@ class Api:
             yield
         finally:
             getattr(self, setter)(*args[:-1], before)
+
+    def framebuffer(self, way: str, name: int) -> AbstractContextManager[None]:
+        """Bind it for "DRAW" or "READ", for the length of a block."""
+        binding, target = (getattr(GL, f"{way}_FRAMEBUFFER{end}") for end in ("_BINDING", ""))
+        return self.bound(binding, "glBindFramebuffer", target, name)
+
+    def results_to_memory(self) -> AbstractContextManager[None]:
+        """A query's result would otherwise go into the buffer that the program has bound."""
+        return self.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0)
+
+    def query_result(self, query: int) -> int | None:
+        """It waits for the result. None if there is no such query; it consumes GL errors."""
+        with self.results_to_memory():
+            found = self.maybe(1, "glGetQueryObjectui64v", query, GL.QUERY_RESULT)
+        return found[0] if found else None
 
     @contextmanager
     def disabled(self, *capabilities: int) -> Iterator[None]:

@@ -38,7 +38,4 @@ def stop(scope: Scope) -> Call:
 
 def passed(scope: Scope, query: int) -> Call:
     """The call that tells a replay what passed since the last such call; None if not known."""
-    gl = scope.gl
-    with gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0):
-        found = query and gl.maybe(1, "glGetQueryObjectui64v", query, GL.QUERY_RESULT)
-    return "@passed", found[0] if found else None
+    return "@passed", scope.gl.query_result(query) if query else None

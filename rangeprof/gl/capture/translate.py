@@ -12,7 +12,6 @@ from functools import cache
 from ..api import TEXTURE_BINDINGS
 from ..rpcap import Keep, checksum, digest, fingerprint
 from ..snapshot import buffers, context, textures
-from ..snapshot.reading import Reader
 from ..snapshot.shared import UnfaithfulError
 from ..snapshot.state import BUFFER_BINDINGS
 from ..snapshot.surfaces import window_buffer
@@ -113,12 +112,12 @@ class Translator:
 
     def _listed(self, command: Command, args: Call, run: Run) -> list[Call]:
         """A list takes its data at once, so these calls carry the client state that they need."""
-        gl, setup = self.gl, Reader(self.gl)
+        gl, setup = self.gl, list[Call]()
         if method_for(command) is Translator.draw:
             if gl.integer(GL.VERTEX_ARRAY_BINDING) or "drawcount" in command.index:
                 raise UnfaithfulError(f"{command.name} is compiled into a display list")
-            setup.calls = arrays.respecified(gl, command, args, True, self.keep, buffered_too=True)
-            setup.add("glBindBuffer", GL.ELEMENT_ARRAY_BUFFER, 0)
+            setup = arrays.respecified(gl, command, args, True, self.keep, buffered_too=True)
+            setup.append(("glBindBuffer", GL.ELEMENT_ARRAY_BUFFER, 0))
             named = command.named(args)
             if "indices" in named:
                 found = arrays.indices(gl, named["type"], named["indices"], named["count"])
@@ -129,12 +128,12 @@ class Translator:
                 raise UnfaithfulError(f"{command.name} is compiled from a buffer into a list")
             for mode in STORE_MODES[:8]:
                 pname = getattr(GL, f"UNPACK_{mode}")
-                setup.add("glPixelStorei", pname, gl.integer(pname))
+                setup.append(("glPixelStorei", pname, gl.integer(pname)))
             calls = self.plain(command, args, run)
         else:
             return self.plain(command, args, run)
         saved = "glPushClientAttrib", GL.CLIENT_ALL_ATTRIB_BITS
-        return [saved, *setup.calls, *calls, ("glPopClientAttrib",)]
+        return [saved, *setup, *calls, ("glPopClientAttrib",)]
 
     def begin_or_end(self, command: Command, args: Call, run: Run) -> list[Call]:
         self.inside_begin = command.name == "glBegin"
@@ -162,23 +161,21 @@ class Translator:
             query = gl.one("glGenQueries", 1)
             gl.glBeginQuery(target, query)
         run()
-        gl.glEndQuery(target)
-        with gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0):
-            total = gl.one("glGetQueryObjectui64v", query, GL.QUERY_RESULT)
-        gl.glDeleteQueries(1, names.pack(query))
+        with self.scope.quiet():
+            gl.glEndQuery(target)
+            total = gl.query_result(query)
+            gl.glDeleteQueries(1, names.pack(query))
+        assert total is not None
         instances = command.named(args).get("instancecount", 1)
         return [("glDrawArraysInstanced", args[0], 0, total // max(1, instances), instances)]
 
     def condition(self, command: Command, args: Call, run: Run) -> list[Call]:
         """The program's queries are not replayed, so a condition is recorded as its outcome."""
         query, mode = args
-        with (
-            self.scope.quiet(),
-            self.gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0),
-        ):
-            result = self.gl.maybe(1, "glGetQueryObjectui64v", query, GL.QUERY_RESULT)
+        with self.scope.quiet():
+            result = self.gl.query_result(query)
         inverted = GL.QUERY_WAIT_INVERTED <= mode <= GL.QUERY_BY_REGION_NO_WAIT_INVERTED
-        return [("@condition", result is None or bool(result[0]) != inverted)]
+        return [("@condition", result is None or bool(result) != inverted)]
 
     def query(self, command: Command, args: Call, run: Run) -> list[Call]:
         run()

@@ -15,7 +15,7 @@ def generate(gl: Api, count: int) -> list[int]:
 
 
 def is_ready(gl: Api, query: int) -> bool:
-    with gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0):
+    with gl.results_to_memory():
         return bool(gl.one("glGetQueryObjectuiv", query, GL.QUERY_RESULT_AVAILABLE))
 
 
@@ -24,7 +24,7 @@ def results(gl: Api, queries: Iterable[int]) -> list[int]:
     gl.glFinish()
     value, read, values = ct.c_uint64(), gl.glGetQueryObjectui64v, []
     address = ct.addressof(value)
-    with gl.bound(GL.QUERY_BUFFER_BINDING, "glBindBuffer", GL.QUERY_BUFFER, 0):
+    with gl.results_to_memory():
         for query in queries:
             for _ in range(100_000):
                 read(query, GL.QUERY_RESULT_AVAILABLE, address)

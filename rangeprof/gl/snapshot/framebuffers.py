@@ -53,8 +53,8 @@ def attachments(gl: Api, framebuffer: int) -> Iterator[Attachment]:
 
 def selected_buffers(gl: Api, name: int) -> list[Call]:
     with (
-        gl.bound(GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, name),
-        gl.bound(GL.READ_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.READ_FRAMEBUFFER, name),
+        gl.framebuffer("DRAW", name),
+        gl.framebuffer("READ", name),
     ):
         drawn = [gl.integer(GL.DRAW_BUFFER0 + i) for i in range(gl.integer(GL.MAX_DRAW_BUFFERS))]
         read = gl.integer(GL.READ_BUFFER)

@@ -71,10 +71,7 @@ def describe(gl: Api) -> list[Call]:
             _unit(reader, unit)
         _stack(reader, "PROJECTION")
         _stack(reader, "MODELVIEW")
-    for setter, names in _SETTERS.items():
-        reader.state(setter, names)
-    for setter, names in _KEYED.items():
-        reader.keyed(setter, names)
+    reader.tables(_SETTERS, _KEYED)
     reader.keyed("glFogfv", "FOG_COLOR", each=4)
     reader.keyed("glLightModelfv", "LIGHT_MODEL_AMBIENT", each=4)
     reader.keyed("glPointParameterfv", "POINT_DISTANCE_ATTENUATION", each=3)

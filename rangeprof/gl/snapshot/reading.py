@@ -51,6 +51,13 @@ class Reader:
         for name in names.split():
             self.state(setter, name, *enums(name), each=each)
 
+    def tables(self, plain: dict[str, str], keyed: dict[str, str]) -> None:
+        """Many at once: for each setter, the names that `state` or `keyed` takes."""
+        for setter, names in plain.items():
+            self.state(setter, names)
+        for setter, names in keyed.items():
+            self.keyed(setter, names)
+
     def indexed(self, setter: str, names: str, count: int, each: int = 1, whole: str = "") -> None:
         """State with an index. `whole` sets every index, and then only exceptions are listed."""
         rows = [self._values(setter, 1, names, each, index) for index in range(count)]

@@ -56,10 +56,7 @@ BUFFER_BINDINGS = {
 def describe(gl: Api, shared: Shared, compatibility: bool) -> list[Call]:
     reader = Reader(gl)
     reader.enables(_ENABLES)
-    for setter, names in _SETTERS.items():
-        reader.state(setter, names)
-    for setter, names in _KEYED.items():
-        reader.keyed(setter, names)
+    reader.tables(_SETTERS, _KEYED)
     reader.keyed("glPatchParameterfv", "PATCH_DEFAULT_OUTER_LEVEL", each=4)
     reader.keyed("glPatchParameterfv", "PATCH_DEFAULT_INNER_LEVEL", each=2)
     front, back = gl.many(2, "glGetIntegerv", GL.POLYGON_MODE)
@@ -112,9 +109,7 @@ def _stencil(reader: Reader) -> None:
         gl.glNamedFramebufferRenderbuffer(
             framebuffer, GL.DEPTH_STENCIL_ATTACHMENT, GL.RENDERBUFFER, image
         )
-        with gl.bound(
-            GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, framebuffer
-        ):
+        with gl.framebuffer("DRAW", framebuffer):
             gl.glCheckFramebufferStatus(GL.DRAW_FRAMEBUFFER)  # which is when Mesa counts the bits
             for face, s in (GL.FRONT, "STENCIL"), (GL.BACK, "STENCIL_BACK"):
                 reader.state("glStencilFuncSeparate", f"{s}_FUNC {s}_REF {s}_VALUE_MASK", face)

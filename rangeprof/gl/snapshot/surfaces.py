@@ -66,7 +66,7 @@ def surface_contents(gl: Api, surface: Surface, keep: Keep) -> list[Call]:
 
 def window_buffer(gl: Api) -> int:
     """The colour buffer that the default framebuffer is drawn in."""
-    with gl.bound(GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, 0):
+    with gl.framebuffer("DRAW", 0):
         return GL.BACK_LEFT if gl.integer(GL.DOUBLEBUFFER) else GL.FRONT_LEFT
 
 
@@ -104,8 +104,7 @@ class Stage:
         with ExitStack() as stack:
             stack.enter_context(gl.disabled(*BLIT_STATE))
             if surface.kind == "window":
-                reading = GL.READ_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.READ_FRAMEBUFFER, 0
-                stack.enter_context(gl.bound(*reading))
+                stack.enter_context(gl.framebuffer("READ", 0))
                 stack.enter_context(gl.bound(GL.READ_BUFFER, "glReadBuffer", window_buffer(gl)))
                 yield 0
                 return

@@ -19,7 +19,7 @@ def describe(gl: Api, width: int, height: int) -> dict[str, int] | None:
         return int(gl.one("glGetNamedFramebufferAttachmentParameteriv", 0, attachment, pname))
 
     colour = window_buffer(gl)
-    with gl.bound(GL.DRAW_FRAMEBUFFER_BINDING, "glBindFramebuffer", GL.DRAW_FRAMEBUFFER, 0):
+    with gl.framebuffer("DRAW", 0):
         # This clears nothing. Without it, Mesa 22 would take in a resize of the window during our
         # blit, and go on to give the program's shaders the old height.
         gl.glClear(0)
