@@ -16,7 +16,17 @@ from rangeprof.model.reasons import REASONS
 
 PACKAGE = ROOT / "rangeprof"
 RELEASED = ROOT / "tests" / "released"
-LAYERS = {"model": 0, "engine": 1, "gl": 2, "nvidia": 2, "report": 3, "session": 4, "": 5, "cli": 6}
+STACK = (
+    "model",
+    "engine",
+    "gl vulkan opencl cuda nvidia",
+    "regression",
+    "report",
+    "session",
+    "",
+    "cli plugin",
+)
+LAYERS = {name: height for height, names in enumerate(STACK) for name in names.split(" ")}
 
 
 def test_imports_point_down():

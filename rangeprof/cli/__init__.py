@@ -6,17 +6,15 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import CannotMeasureError, InputError, RangeprofError, located
-from .arguments import parser
+from .commands import parse
 from .console import say
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parser().parse_args(argv)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # and clean up
-    from . import commands  # after parsing, which keeps --help quick
-
     try:
-        return int(getattr(commands, arguments.command)(arguments))
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        return int(arguments.run(arguments))
     except RangeprofError as error:
         say(str(error))
         return error.exit_code

@@ -9,6 +9,7 @@ from ..model.choices import TIMEOUT_S
 from ..model.errors import CannotMeasureError
 from ..model.profile import Profile, mismatch
 from . import measure, request
+from .options import Options
 from .target import Word, parse
 
 
@@ -42,7 +43,7 @@ def profile(
     that was named is unavailable. It warns if the replay's output differs from the original's.
     """
     asked, required = request.measurement(counters, by, repeat, device)
-    options = request.options(frame, frame_end, wait, timeout)
+    options = Options(frame, frame_end, wait, timeout)
     result = measure.profile(parse(target), options, asked, _Quiet())
     if why := result.shortfall(required):
         raise CannotMeasureError(why)
@@ -61,6 +62,6 @@ def capture(
     timeout: float = TIMEOUT_S,
 ) -> Path:
     """Save one frame of a program to `output`, as `rangeprof capture` does, and return the path."""
-    options = request.options(frame, frame_end, wait, timeout)
+    options = Options(frame, frame_end, wait, timeout)
     measure.capture(parse(target), Path(output), options, _Quiet().say)
     return Path(output)

@@ -13,7 +13,8 @@ from ..model.errors import CannotMeasureError, InputError
 from ..model.profile import Profile
 from ..model.reasons import Reason
 from .children import require_platform
-from .program import Options, record
+from .options import Options
+from .program import record
 from .target import Program
 from .worker import Worker
 

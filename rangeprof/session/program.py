@@ -1,38 +1,21 @@
 """Running the program under the recorder until a frame is captured, and then letting it go."""
 
-import json
-import os
-import select
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..model.choices import TIMEOUT_S
 from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason
-from .children import ROOT, ending, stop
+from .children import ending
+from .launch import Running, launched
+from .options import Options
 from .target import Program
 
 GRACE_S = 2.0  # for a program to end by itself once its frame is captured
 _IDLE_S = 10.0  # without a new frame, after which the latest one is taken
 _PATIENCE_FOR_MARKS_S = 60.0  # for the first rangeprof.frame() of a script that has one
-_CLEAN_UP_S = 10.0
-_POLL_S = 0.02
-
-
-@dataclass(frozen=True)
-class Options:
-    frame: int | None = None
-    frame_end: str | None = None
-    wait: bool = False
-    timeout: float = TIMEOUT_S
-    output_to_stderr: bool = False  # the program's, to keep it out of a result on stdout
+_RECORDER = "rangeprof.gl.capture.agent:Agent"
 
 
 class Recorded(NamedTuple):
@@ -42,30 +25,12 @@ class Recorded(NamedTuple):
 
 def record(program: Program, path: Path, options: Options, say: Callable[[str], None]) -> Recorded:
     """Write a capture to `path`."""
-    reports, pipe = os.pipe()
     patience = _PATIENCE_FOR_MARKS_S * program.marks_frames
     choice = {"frame": options.frame, "frame_end": options.frame_end, "patience": patience}
-    agent = {"pipe": pipe, "path": str(path), "title": program.title, **choice}
-    own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
-    settings = {"agent": agent, "root": ROOT, "folder": program.folder, "environment": own}
-    search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
-    boot = {"PYTHONPATH": os.pathsep.join(search), "RANGEPROF_AGENT": json.dumps(settings)}
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
-    with open(reports, "rb", buffering=0) as stream:
-        with open(pipe, "wb"):
-            process = subprocess.Popen(
-                [sys.executable, *program.arguments],
-                env=os.environ | boot,
-                pass_fds=[pipe],
-                preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
-                stdout=2 if options.output_to_stderr else None,
-            )
-        try:
-            state = _follow(process, stream.fileno(), options, max(patience, _IDLE_S))
-            status = process.poll()
-        finally:
-            # SIGINT lets `finally` blocks and atexit handlers run.
-            stop(process, (signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2))
+    agents = {_RECORDER: {"path": str(path), "title": program.title, **choice}}
+    with launched(program, agents, options.output_to_stderr) as running:
+        state = _follow(running, options, max(patience, _IDLE_S))
+        status = running.process.poll()
     if "write_error" in state:
         raise InputError(f"cannot write the capture in {path.parent}: {state['write_error']}")
     outcome = state.get("outcome")
@@ -82,33 +47,25 @@ def record(program: Program, path: Path, options: Options, say: Callable[[str], 
     return Recorded(outcome, state["environment"])
 
 
-def _follow(
-    process: "subprocess.Popen[bytes]", reports: int, options: Options, idle: float
-) -> dict[str, Any]:
+def _follow(running: Running, options: Options, idle: float) -> dict[str, Any]:
     """The recorder's reports, merged, once the program has ended or is due to be stopped."""
     state: dict[str, Any] = {}
-    unread, watched = b"", [reports]
     heard = advanced = time.monotonic()  # any report, and one that told something new
-    while True:
-        ended = process.poll() is not None  # before reading, so that no last report is missed
-        if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
-            chunk = os.read(reports, 1 << 16)
-            *lines, unread = (unread + chunk).split(b"\n")
-            for report in map(json.loads, lines):
-                heard = time.monotonic()
-                if state | report != state and not state.get("settled"):
-                    advanced = heard
-                state |= report
-            if not chunk:
-                watched = []
-            continue
+    for report in running.reports():
         now = time.monotonic()
+        if report is not None:
+            heard = now
+            if state | report != state and not state.get("settled"):
+                advanced = now
+            state |= report
+            continue
         if state.get("settled"):
             over = state.get("waited") or now - advanced > GRACE_S
         else:
             over = now - advanced > options.timeout or (state.get("draws") and now - heard > idle)
-        if ended or (over and not (options.wait and state.get("outcome"))):
-            return state
+        if over and not (options.wait and state.get("outcome")):
+            break
+    return state
 
 
 def _nothing(state: dict[str, Any], status: int | None, options: Options) -> CannotMeasureError:

@@ -36,7 +36,7 @@ class Opened(NamedTuple):
 
 class Replay:
     def __init__(self, tick: Callable[[], object]) -> None:
-        self._tick = tick
+        self.tick = tick
         self._clocks: list[dict[str, int | None]] = []
 
     def open(
@@ -48,10 +48,10 @@ class Replay:
             overrides = capture.frame["overrides"]
             os.environ.update(environment or {k: overrides[k] for k in OVERRIDES if k in overrides})
             gl, device = egl.open_context(capture.device, capture.window, choice, strict=strict)
-            self._device, self._faults = device, statistics.self_check(gl)
-            self._player = Player(gl, capture, device["compatibility"])
-            outputs = verify(self._player, first=True)
-            layout, notes = ranges.layout(self._player.outline, view)
+            self.device, self._faults = device, statistics.self_check(gl)
+            self.player = Player(gl, capture, device["compatibility"])
+            outputs = verify(self.player, first=True)
+            layout, notes = ranges.layout(self.player.outline, view)
             moved = None if egl.same_device(device, capture.device) else capture.device["renderer"]
             frame = {key: capture.frame[key] for key in ("number", "ended_by", "program")}
         except (ValueError, TypeError, LookupError, AttributeError) as error:
@@ -61,62 +61,62 @@ class Replay:
         filler = self._timer_fault = None
         if not device["software"]:
             try:
-                filler = Filler(gl, self._gpu.at_full_clock if self._gpu else lambda: False)
+                filler = Filler(gl, self.gpu.at_full_clock if self.gpu else lambda: False)
             except CannotMeasureError as error:
                 self._timer_fault = error.reason
-        self._frame = Frame(self._player, layout, filler)
+        self.frame = Frame(self.player, layout, filler)
         rows = [Range(row.path, row.count, row.kind) for row in layout.rows]
-        device = device | (self._gpu.describe() if self._gpu else {})
+        device = device | (self.gpu.describe() if self.gpu else {})
         return Opened(device, frame, moved, rows, notes, outputs)
 
     @cached_property
-    def _gpu(self) -> "Gpu | None":
-        if "NVIDIA" in self._device["vendor"] and self._device["uuid"]:
+    def gpu(self) -> "Gpu | None":
+        if "NVIDIA" in self.device["vendor"] and self.device["uuid"]:
             from ..nvidia import device
 
             with suppress(device.NvmlError):
-                return device.Gpu(self._device["uuid"])
+                return device.Gpu(self.device["uuid"])
         return None
 
     def _hardware(self) -> Source:
         from ..nvidia import device
 
-        renderer = self._device["renderer"]
-        if self._gpu:
+        renderer = self.device["renderer"]
+        if self.gpu:
             from ..nvidia.catalogue import catalogue
             from ..nvidia.source import HardwareSource
 
-            found = self._gpu.sampler()
+            found = self.gpu.sampler()
             if isinstance(found, Reason):
                 return Absent(found)
-            return HardwareSource(found[0], catalogue(found[1]), self._frame)
-        if "NVIDIA" in self._device["vendor"]:
+            return HardwareSource(found[0], catalogue(found[1]), self.frame)
+        if "NVIDIA" in self.device["vendor"]:
             return Absent(reason("no-nvidia-driver", "libnvidia-ml does not list this GPU"))
         if device.present():
             return Absent(reason("other-gpu", renderer))
-        software = self._device["software"]
+        software = self.device["software"]
         return Absent(reason("software-renderer" if software else "unsupported-vendor", renderer))
 
     def _note_clocks(self) -> None:
-        if self._gpu:
-            self._clocks.append(self._gpu.clocks())
+        if self.gpu:
+            self._clocks.append(self.gpu.clocks())
 
     def plan(self, counters: Sequence[str], repeat: int | None) -> planning.Plan:
         self._sources: dict[str, Source] = {
-            "timer": Timer(self._frame, self._timer_fault, self._note_clocks),
-            "calls": CallCounts(self._frame),
-            "statistics": statistics.Statistics(self._frame, self._faults),
+            "timer": Timer(self.frame, self._timer_fault, self._note_clocks),
+            "calls": CallCounts(self.frame),
+            "statistics": statistics.Statistics(self.frame, self._faults),
         }
         if any(planning.source_of(name) == "hardware" for name in counters):
             self._sources["hardware"] = self._hardware()
         return planning.plan(counters, self._sources, repeat)
 
     def collect(self, job: Job) -> Collected:
-        return self._sources[job.source].collect(job, self._tick)
+        return self._sources[job.source].collect(job, self.tick)
 
     def finish(self) -> tuple[Outputs, list[dict[str, int | None]]]:
         """The outputs of a replay after all the passes, and the clocks during the timing."""
-        return verify(self._player, first=False), self._clocks
+        return verify(self.player, first=False), self._clocks
 
     def picture(self) -> Any:
-        return last_picture(self._player)
+        return last_picture(self.player)

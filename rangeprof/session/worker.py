@@ -6,7 +6,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
+from pkgutil import resolve_name
 from typing import Any
 
 from ..model.errors import RangeprofError, cannot
@@ -28,7 +30,8 @@ def serve(descriptor: int) -> None:
         while True:
             method, args = connection.recv()
             try:
-                connection.send(("result", getattr(replay, method)(*args)))
+                known = getattr(replay, method, None) or partial(resolve_name(method), replay)
+                connection.send(("result", known(*args)))
             except (RangeprofError, OSError) as error:
                 connection.send(("error", error))
     os._exit(0)  # the kernel frees a context faster than its driver does
@@ -55,6 +58,7 @@ class Worker:
         return self._process.poll() is None
 
     def call(self, method: str, *args: object, tick: Callable[[], object] = lambda: None) -> Any:
+        """`method` is one of `Replay`, or a "module:function" that takes the Replay first."""
         try:
             self._connection.send((method, args))
             while self._connection.poll(self._timeout):

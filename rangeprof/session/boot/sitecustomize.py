@@ -1,4 +1,4 @@
-"""Starts the recorder inside a program that Python runs in the ordinary way, then steps aside.
+"""Starts the agents inside a program that Python runs in the ordinary way, then steps aside.
 
 The launcher puts this folder first on PYTHONPATH, so Python imports this file before the program.
 """
@@ -10,18 +10,22 @@ import sys
 def _start() -> None:
     before = set(sys.modules)
     import json
+    from importlib import import_module
 
     settings = json.loads(os.environ.pop("RANGEPROF_AGENT"))
     del os.environ["PYTHONPATH"]
     os.environ.update(settings["environment"])
     sys.path[sys.path.index(os.path.dirname(__file__))] = settings["root"]
     try:
-        from rangeprof.gl.capture.agent import Agent
+        from rangeprof.engine.channel import Channel
     finally:
         sys.path.remove(settings["root"])
-    Agent(**settings["agent"])
+    channel = Channel(settings["pipe"])
+    for name, arguments in settings["agents"].items():
+        module, _, agent = name.partition(":")
+        getattr(import_module(module), agent)(channel, **arguments)
 
-    # A file beside the script still hides a module of the same name that only the recorder loaded.
+    # A file beside the script still hides a module of the same name that only the agents loaded.
     folder = settings["folder"]
     for name in set(sys.modules) - before - set(sys.builtin_module_names):
         top = os.path.join(folder, name.partition(".")[0])

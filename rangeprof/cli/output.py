@@ -1,0 +1,64 @@
+"""Where a result goes, and in which format."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ..model import result
+from ..model.errors import InputError
+from ..model.files import replacing
+from ..model.profile import Profile
+from ..report import summary
+from .console import say
+
+_REPORTS = {"table": "table", "csv": "spreadsheet"}  # modules of `report` with `render(profile)`
+FORMATS = "json", *_REPORTS
+
+
+def options(command: ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
+    command.add_argument("--format", choices=formats, help="default: by FILE's ending, else table")
+    command.add_argument("-o", "--output", metavar="FILE", help="write here, not to stdout")
+
+
+def chosen_format(arguments: Namespace, formats: Sequence[str] = FORMATS) -> str:
+    ending = Path(arguments.output or "").suffix.lower()[1:]
+    return arguments.format or (ending if ending in formats else "table")
+
+
+def check(output: str | None, source: str) -> None:
+    """Before the run, so that none is wasted and no input is overwritten."""
+    if output is None:
+        return
+    path = Path(output)
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(
+            f"cannot write {output}: {'it is a' if path.is_dir() else 'no such'} folder"
+        )
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"cannot write {output}: no permission")
+    if path.suffix == ".py" or (path.exists() and os.path.exists(source) and path.samefile(source)):
+        raise InputError(f"writing to {output} would overwrite the input or a script")
+
+
+def emit(content: str | bytes, output: str | None) -> None:
+    data = content.encode() if isinstance(content, str) else content
+    if output is None:
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    else:
+        with replacing(output) as file:
+            file.write(data)
+
+
+def show(shown: Profile, arguments: Namespace) -> None:
+    form = chosen_format(arguments)
+    if form == "json":
+        content = result.dumps(shown)
+    else:
+        content = import_module(f"...report.{_REPORTS[form]}", __name__).render(shown)
+    emit(content, arguments.output)
+    for line in summary.footnotes(shown) if form == "csv" or arguments.output else ():
+        say(line)

@@ -1,0 +1,56 @@
+"""The line from the agents inside a program to the process that started it."""
+
+import atexit
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from threading import RLock
+from typing import Any
+
+
+class Channel:
+    def __init__(self, pipe: int) -> None:
+        os.set_inheritable(pipe, False)
+        self.expects_stop = False  # the program is stopped with SIGINT, which is then no error
+        self._pipe = pipe
+        self._lock = RLock()
+        os.register_at_fork(after_in_child=self._close)
+        previous = sys.excepthook
+
+        def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+            # By name: ctypes turns one that arrives among its arguments into an ArgumentError.
+            if "KeyboardInterrupt" not in repr(error) or not self.expects_stop:
+                previous(kind, error, traceback)
+
+        sys.excepthook = hook
+
+    def send(self, **fields: Any) -> None:
+        """One report, as a line of JSON."""
+        line = memoryview(json.dumps(fields).encode() + b"\n")
+        with self._lock, suppress(OSError):  # nobody is listening any more
+            while line:
+                line = line[os.write(self._pipe, line) :]
+
+    def at_end(self, finish: Callable[[], object], remove: Callable[[], object]) -> None:
+        """Call both after the program's own exit handlers, and only `remove` in a forked child."""
+
+        def end() -> None:
+            try:
+                finish()
+            finally:
+                remove()
+
+        def forked() -> None:
+            atexit.unregister(end)
+            remove()
+
+        atexit.register(end)
+        os.register_at_fork(after_in_child=forked)
+
+    def _close(self) -> None:
+        self._lock = RLock()
+        if self._pipe >= 0:
+            os.close(self._pipe)
+            self._pipe = -1

@@ -1,0 +1,3 @@
+"""Vulkan, OpenCL and CUDA."""
+
+REASONS: dict[str, tuple[str, str]] = {}

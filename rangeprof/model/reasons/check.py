@@ -1,0 +1,3 @@
+"""Regression checks."""
+
+REASONS: dict[str, tuple[str, str]] = {}

@@ -1,0 +1,3 @@
+"""Experiments."""
+
+REASONS: dict[str, tuple[str, str]] = {}

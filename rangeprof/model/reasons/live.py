@@ -1,0 +1,3 @@
+"""Live profiling and monitoring."""
+
+REASONS: dict[str, tuple[str, str]] = {}

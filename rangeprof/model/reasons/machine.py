@@ -1,0 +1,18 @@
+"""The machine and its drivers."""
+
+REASONS = {
+    "unsupported-platform": (
+        "rangeprof runs on x86-64 Linux with glibc, and this is {}",
+        "Saved results can be read anywhere with `rangeprof report`.",
+    ),
+    "no-driver": (
+        "no OpenGL driver can be reached through libglvnd and EGL ({})",
+        "On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri",
+    ),
+    "missing-extension": ("the driver lacks {}", "Update the graphics driver."),
+    "dead-timer": ("the driver's GPU timer {}", "Update the graphics driver."),
+    "original-gpu-absent": (
+        "the program drew on {}, which EGL cannot reach without a display",
+        "Install that driver's EGL library, or pick another GPU with --device.",
+    ),
+}

@@ -1,0 +1,37 @@
+"""The program and its frame."""
+
+from .remedies import REPORT
+
+REASONS = {
+    "unsupported-api": ("{} cannot be captured yet", "rangeprof takes desktop OpenGL programs."),
+    "unsupported-target": ("{} cannot be profiled yet", "Give a Python script or -m module."),
+    "no-gl": (
+        "the program {} without making an OpenGL context current through EGL or GLX",
+        "OSMesa, Vulkan and child processes are not seen; for MuJoCo set MUJOCO_GL=egl.",
+    ),
+    "no-work": ("{}", "Choose a frame that draws, with --frame."),
+    "no-frame-end": ("{}", "End each frame with a swap, glFinish or rangeprof.frame()."),
+    "program-failed": (
+        "the program {} before a frame was captured",
+        "Check that it runs without rangeprof.",
+    ),
+    "frame-not-reached": ("{}", "Choose an earlier --frame, or let the program run for longer."),
+    "unfaithful-frame": (
+        "the frame cannot be captured faithfully: {}",
+        "Choose a frame without it, with --frame.",
+    ),
+    "replay-differs": (
+        "the replay's output differs from the program's in {}, so its figures may too",
+        "Look for reads of undefined memory or races in the frame; otherwise please report it.",
+    ),
+    "frame-varies": (
+        "the frame gives another output each time it runs, in {}, so its replay cannot be checked",
+        "Atomics and races do that; the figures are sound if the work itself does not vary.",
+    ),
+    "other-device": (
+        "on this other device the replay's output differs from the program's in {}",
+        "Drivers round differently; `rangeprof replay --image` shows the picture.",
+    ),
+    "replay-failed": ("the replay {}", REPORT),
+    "timed-out": ("{}", "Raise --timeout if it needs longer."),
+}
