@@ -5,7 +5,7 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from ..model.choices import FRAME_ENDS, TIMEOUT_S
 from ..session.options import Options
 
-PROGRAM = "script.py [ARGS] | -m module [ARGS]"
+PROGRAM = "script.py [ARGS] | -m module [ARGS] | -- program [ARGS] | FILE.trace"
 
 
 def timeout(command: ArgumentParser) -> None:

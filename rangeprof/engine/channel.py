@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from threading import RLock
 from typing import Any
 
@@ -25,6 +26,15 @@ class Channel:
                 previous(kind, error, traceback)
 
         sys.excepthook = hook
+
+    def start(self, agents: dict[str, dict[str, Any]]) -> None:
+        for name, arguments in agents.items():
+            module, _, agent = name.partition(":")
+            getattr(import_module(module), agent)(self, **arguments)
+
+    def claim(self) -> bool:
+        """Call it at the first GPU work. False if another process is the one that is profiled."""
+        return True
 
     def send(self, **fields: Any) -> None:
         """One report, as a line of JSON."""

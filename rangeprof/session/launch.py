@@ -7,10 +7,10 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .children import ROOT, stop
 from .target import Program
@@ -19,25 +19,61 @@ _CLEAN_UP_S = 10.0
 _POLL_S = 0.02
 
 
-class Running(NamedTuple):
-    process: "subprocess.Popen[bytes]"
-    pipe: int
+class Running:
+    def __init__(self, process: "subprocess.Popen[bytes]", pipe: int) -> None:
+        self.process, self._pipe = process, pipe
+        self.pid = process.pid  # of the process that draws, which a script may have started
+        self._descendant: int | None = None  # a descriptor for it, if it is another
+
+    def _ended(self, wait: float = 0) -> bool:
+        gone = self._descendant is None or select.select([self._descendant], [], [], wait)[0]
+        return bool(gone) and self.process.poll() is not None
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
         """Each report, and None whenever none is waiting, until the program has ended."""
-        unread, watched = bytearray(), [self.pipe]
+        unread, watched = bytearray(), [self._pipe]
         while True:
-            ended = self.process.poll() is not None  # before reading, so that none is missed
+            ended = self._ended()  # before reading, so that none is missed
             if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
-                unread += (chunk := os.read(self.pipe, 1 << 16))
+                unread += (chunk := os.read(self._pipe, 1 << 16))
                 if b"\n" in chunk:
                     *lines, unread = unread.split(b"\n")
-                    yield from map(json.loads, lines)
+                    yield from map(self._heard, lines)
                 watched *= bool(chunk)
             elif ended:
                 return
             else:
                 yield None
+
+    def _heard(self, line: bytearray) -> dict[str, Any]:
+        report: dict[str, Any] = json.loads(line)
+        if report.get("pid", self.pid) != self.pid:
+            self.pid = report["pid"]
+            with suppress(ProcessLookupError):
+                self._descendant = os.pidfd_open(self.pid)
+        return report
+
+    def close(self) -> None:
+        """SIGINT comes first, which lets `finally` blocks and exit handlers run."""
+        steps: list[tuple[int, float]] = [(signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2.0)]
+        if self._descendant is not None:
+            with suppress(ProcessLookupError):
+                for number, seconds in *steps, (signal.SIGKILL, 0):
+                    signal.pidfd_send_signal(self._descendant, number)
+                    self._ended(seconds)
+            os.close(self._descendant)
+            steps.insert(0, (0, 2.0))  # no signal: the script may end by itself now
+        stop(self.process, *steps)
+
+
+def _python_environment(program: Program, agents: dict[str, Any], pipe: int) -> dict[str, str]:
+    own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
+    settings = {"agents": agents, "pipe": pipe, "root": ROOT, "folder": program.folder}
+    search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
+    return {
+        "PYTHONPATH": os.pathsep.join(search),
+        "RANGEPROF_AGENT": json.dumps(settings | {"environment": own}),
+    }
 
 
 @contextmanager
@@ -50,25 +86,21 @@ def launched(
     program, before it starts, with an `engine.channel.Channel` first.
     """
     reports, pipe = os.pipe()
-    own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
-    settings = {"agents": agents, "pipe": pipe, "root": ROOT, "folder": program.folder}
-    search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
-    boot = {
-        "PYTHONPATH": os.pathsep.join(search),
-        "RANGEPROF_AGENT": json.dumps(settings | {"environment": own}),
-    }
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
-    with open(reports, "rb", buffering=0):
+    with open(reports, "rb", buffering=0), ExitStack() as held:
         with open(pipe, "wb"):
+            if program.native:
+                from . import native
+
+                native.check(program.native)
+                boot = native.environment(agents, pipe, held)
+            else:
+                boot = _python_environment(program, agents, pipe)
             process = subprocess.Popen(
-                [sys.executable, *program.arguments],
+                program.arguments if program.native else [sys.executable, *program.arguments],
                 env=os.environ | boot,
-                pass_fds=[pipe],
+                pass_fds=[] if program.native else [pipe],
                 preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
                 stdout=2 if output_to_stderr else None,
             )
-        try:
-            yield Running(process, reports)
-        finally:
-            # SIGINT lets `finally` blocks and atexit handlers run.
-            stop(process, (signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2))
+        yield held.enter_context(closing(Running(process, reports)))

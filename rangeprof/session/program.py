@@ -25,7 +25,7 @@ class Recorded(NamedTuple):
 
 def record(program: Program, path: Path, options: Options, say: Callable[[str], None]) -> Recorded:
     """Write a capture to `path`."""
-    patience = _PATIENCE_FOR_MARKS_S * program.marks_frames
+    patience = _PATIENCE_FOR_MARKS_S * program.calls("frame")
     choice = {"frame": options.frame, "frame_end": options.frame_end, "patience": patience}
     agents = {_RECORDER: {"path": str(path), "title": program.title, **choice}}
     with launched(program, agents, options.output_to_stderr) as running:

@@ -29,7 +29,7 @@ class Agent:
         patience: float,
     ) -> None:
         self._channel, self._path, self._title = channel, path, title
-        self.progress = channel.send
+        self.progress, self.claim = channel.send, channel.claim
         self._reported_at = 0.0
         try:
             self._recorder = Recorder(frame, frame_end, patience, self)

@@ -29,6 +29,9 @@ class Outlet(Protocol):
     def progress(self, **fields: int) -> None:
         """What the program has got to."""
 
+    def claim(self) -> bool:
+        """Whether this process is the one to capture."""
+
     def frame_ended(self, count: int) -> None: ...
 
     def deliver(self, outcome: Capture | Reason | None) -> None:

@@ -284,6 +284,9 @@ class Recorder:
         newly = productive and not self.frames.worked
         self.frames.worked |= productive
         if newly and not self.frames.leading.count:
+            if not self._outlet.claim():
+                self.remove()
+                return
             self._outlet.progress(worked=True)
         if newly or (self._shortcuts.thread != get_ident() and not scope.compiling):
             self._before(scope, name, _starts(name, args, productive))

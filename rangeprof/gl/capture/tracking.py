@@ -54,7 +54,7 @@ def program(scope: Scope, name: str, args: Call, run: Run) -> int | None:
         gl.glGetAttachedShaders(linked, len(attached), None, attached)
         stages = [shaders.get(shader) or _source(scope, shader) for shader in attached]
     file, line, _ = sites.caller()
-    scope.shared.linked(linked, stages, f"{os.path.basename(file)}:{line}")
+    scope.shared.linked(linked, stages, f" ({os.path.basename(file)}:{line})" * bool(file))
     return linked
 
 

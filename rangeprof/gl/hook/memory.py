@@ -1,8 +1,9 @@
 """The memory tricks behind the hook, for x86-64 and glibc. Nothing else writes to foreign memory.
 
 Window-system functions are exports of libEGL, libGLX and libGL. Their entries in the dynamic symbol
-table are pointed at a jump of ours, so every later `dlsym` and relocation finds that instead. Our
-code then runs outside libglvnd and never under one of its locks.
+table are pointed at a jump of ours, so every later `dlsym` and relocation finds that instead. What
+a native program has bound already is rewritten too. Our code then runs outside libglvnd and never
+under one of its locks.
 
 OpenGL functions are stubs that jump through the current vendor's dispatch table, an array of
 pointers that can be rewritten at any time.
@@ -10,15 +11,30 @@ pointers that can be rewritten at any time.
 
 import ctypes as ct
 import mmap
+import os
+import struct
+from array import array
 from collections.abc import Iterable
+from typing import Any
 
 _libc = ct.CDLL(None, use_errno=True)
 _RTLD_DL_SYMENT = 1
+_SEGMENT = struct.Struct("<II8xQ8xQ16x")  # of Elf64_Phdr: type, flags, address, size in the file
+_PT_LOAD, _PF_W = 1, 2
 _POINTER = ct.sizeof(ct.c_void_p)
 
 
 class _DlInfo(ct.Structure):
     _fields_ = tuple((name, ct.c_void_p) for name in ("file", "base", "symbol", "address"))
+
+
+class _LoadedObject(ct.Structure):
+    _fields_ = (
+        ("base", ct.c_size_t),
+        ("name", ct.c_char_p),
+        ("segments", ct.c_size_t),
+        ("count", ct.c_uint16),
+    )
 
 
 def address_of(function: object) -> int:
@@ -57,11 +73,38 @@ def redirect_export(original: int, replacement: int) -> None:
     _libc.dladdr1(ct.c_void_p(original), ct.byref(info), ct.byref(symbol), _RTLD_DL_SYMENT)
     if info.address != original:
         return  # an alias of a symbol that has been redirected
-    value = symbol.value + 8  # Elf64_Sym.st_value, which is relative to the library's base
-    before = _protection(value)
-    _protect(value, before | mmap.PROT_WRITE)
-    ct.c_size_t.from_address(value).value = replacement - info.base
-    _protect(value, before)
+    # Elf64_Sym.st_value, which is relative to the library's base
+    _overwrite(symbol.value + 8, replacement - info.base)
+
+
+def _overwrite(address: int, value: int) -> None:
+    before = _protection(address)
+    _protect(address, before | mmap.PROT_WRITE)
+    ct.c_size_t.from_address(address).value = value
+    _protect(address, before)
+
+
+def rebind(replacements: dict[int, int], spared: tuple[bytes, ...]) -> None:
+    """Replace the addresses that loaded objects have bound already, but for those so named."""
+    segments: list[tuple[int, int]] = []
+
+    @ct.CFUNCTYPE(ct.c_int, ct.POINTER(_LoadedObject))  # type: ignore[untyped-decorator]
+    def note(loaded: Any) -> int:
+        each = loaded.contents
+        if not os.path.basename(each.name).startswith(spared):
+            table = ct.string_at(each.segments, each.count * _SEGMENT.size)
+            for kind, flags, start, size in _SEGMENT.iter_unpack(table):
+                if kind == _PT_LOAD and flags & _PF_W:
+                    segments.append((each.base + start, size))
+        return 0
+
+    _libc.dl_iterate_phdr(note, None)
+    for start, size in segments:
+        start += -start % _POINTER
+        words = array("Q", ct.string_at(start, size - size % _POINTER))
+        for address in replacements.keys() & words:
+            for index in (i for i, word in enumerate(words) if word == address):
+                _overwrite(start + index * _POINTER, replacements[address])
 
 
 def _protection(address: int) -> int:

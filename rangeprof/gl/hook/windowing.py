@@ -1,13 +1,14 @@
 """Following EGL and GLX: which context is current where, what it shares, and when it swaps."""
 
 import ctypes as ct
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import get_ident
 from typing import Any, Protocol
 
-from .memory import Jump, address_of, redirect_export
+from .memory import Jump, address_of, rebind, redirect_export
 
 # For each function: what it does, and its result and arguments (p pointer or XID, i int, v void).
 # In the arguments, C is the context, S the one that it shares with, and D the drawable.
@@ -76,14 +77,20 @@ class Windowing:
         self._inside: set[int] = set()  # threads in one of these functions, which call each other
 
     def install(self) -> None:
-        exports = []
+        exports, bound = [], False
+        for file in _LIBRARIES:
+            with suppress(OSError):
+                bound = bool(ct.CDLL(file, os.RTLD_NOLOAD))
         for file, system in _LIBRARIES.items():  # all are loaded first, to bind to each other
             with suppress(OSError):
                 library = ct.CDLL(file)
                 found = (n for n in _FUNCTIONS if n.startswith(system) and hasattr(library, n))
                 exports += [(name, address_of(library[name])) for name in found]
-        for name, address in exports:
-            redirect_export(address, self._stand_in(name, address))
+        stand_ins = {address: self._stand_in(name, address) for name, address in exports}
+        for address, stand_in in stand_ins.items():
+            redirect_export(address, stand_in)
+        if bound:
+            rebind(stand_ins, spared=(b"libEGL", b"libGL.", b"libGLX"))
 
     def remove(self) -> None:
         for real, (jump, _) in self._jumps.items():
@@ -132,6 +139,8 @@ class Windowing:
             return real(*args)  # one window system cannot release the other's context
         if old and old is not new:
             self._events.leaving(old)
+        if new and not old:
+            ct.pythonapi.PyGILState_Ensure()  # else each callback in a native thread makes a state
         succeeded = real(*args)
         if succeeded and new:
             new.display, new.drawable = args[0], given["D"]

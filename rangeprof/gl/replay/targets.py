@@ -18,6 +18,10 @@ _FORMATS = {
 _REDEFINES = re.compile(r"gl(?!Bind|Blit|Clear)\w*(Framebuffer|Storage|TexImage|Label)\w*")
 
 
+def format_name(internal: int) -> str:
+    return _FORMATS.get(internal, hex(internal))
+
+
 class Targets:
     def __init__(self, gl: Api, binder: Binder, window: dict[str, int] | None) -> None:
         self._gl, self._window = gl, window
@@ -58,7 +62,7 @@ class Targets:
         if attached and not label:
             label = self._label(attached[0].kind, attached[0].name)
         if not label and images:
-            formats = [_FORMATS.get(internal, hex(internal)) for _, _, internal in images]
+            formats = [format_name(internal) for _, _, internal in images]
             more = len({(each.kind, each.name) for each in attached}) - 1
             label = f"{images[0][0]}×{images[0][1]} {formats[0]}" + f"+{more}" * (more > 1)
         return attached, label or "no attachments"

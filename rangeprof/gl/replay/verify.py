@@ -2,6 +2,7 @@
 
 import ctypes as ct
 import os
+from collections.abc import Callable
 
 from ..rpcap import checksum, digest, fingerprint
 from ..snapshot import buffers, context
@@ -17,7 +18,9 @@ from .targets import Targets
 Outputs = dict[tuple[int, str], tuple[object, object]]
 
 
-def verify(player: Player, *, first: bool) -> Outputs:
+def verify(
+    player: Player, *, first: bool, after: Callable[[int], object] = lambda steps: None
+) -> Outputs:
     """The `first` run also checks every pointer, and finds out what each piece of work draws to."""
     gl, binder, outline = player.gl, player.binder, player.outline
     targets = Targets(gl, binder, player.capture.window)
@@ -70,6 +73,7 @@ def verify(player: Player, *, first: bool) -> Outputs:
         ):
             outputs[0, f"a GL error from {name}"] = b"error", b""
         step += 1
+        after(step)
     gl.glEndQuery(GL.SAMPLES_PASSED)
     return outputs
 

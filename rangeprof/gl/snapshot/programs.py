@@ -77,7 +77,7 @@ def describe(gl: Api, program: int, link: Link) -> Resource:
     varyings = _resources(gl, program, GL.TRANSFORM_FEEDBACK_VARYING, GL.TYPE)
     outputs = _resources(gl, program, GL.PROGRAM_OUTPUT, GL.LOCATION, GL.LOCATION_INDEX)
     recipe: dict[str, Any] = {
-        "title": f"program {program} ({link.site})",
+        "title": f"program {program}{link.site}",
         "stages": link.stages,
         "separable": gl.one("glGetProgramiv", program, GL.PROGRAM_SEPARABLE),
         "varyings": [name for name, _ in varyings],

@@ -4,7 +4,10 @@ from .remedies import REPORT
 
 REASONS = {
     "unsupported-api": ("{} cannot be captured yet", "rangeprof takes desktop OpenGL programs."),
-    "unsupported-target": ("{} cannot be profiled yet", "Give a Python script or -m module."),
+    "unhookable": (
+        "the hook cannot be loaded into the program: {}",
+        "Record it with `apitrace trace -o a.trace PROGRAM`, and run `rangeprof profile a.trace`.",
+    ),
     "no-gl": (
         "the program {} without making an OpenGL context current through EGL or GLX",
         "OSMesa, Vulkan and child processes are not seen; for MuJoCo set MUJOCO_GL=egl.",

@@ -10,7 +10,6 @@ import sys
 def _start() -> None:
     before = set(sys.modules)
     import json
-    from importlib import import_module
 
     settings = json.loads(os.environ.pop("RANGEPROF_AGENT"))
     del os.environ["PYTHONPATH"]
@@ -20,10 +19,7 @@ def _start() -> None:
         from rangeprof.engine.channel import Channel
     finally:
         sys.path.remove(settings["root"])
-    channel = Channel(settings["pipe"])
-    for name, arguments in settings["agents"].items():
-        module, _, agent = name.partition(":")
-        getattr(import_module(module), agent)(channel, **arguments)
+    Channel(settings["pipe"]).start(settings["agents"])
 
     # A file beside the script still hides a module of the same name that only the agents loaded.
     folder = settings["folder"]
