@@ -11,7 +11,7 @@ from conftest import DEMOS, KNOWN, cli
 
 import rangeprof
 from rangeprof.model.counters import PORTABLE, PRESETS
-from rangeprof.nvidia import device, sampler, windows
+from rangeprof.nvidia import access, sampler, windows
 from rangeprof.session.replay import Replay
 
 pytestmark = pytest.mark.gpu
@@ -93,7 +93,7 @@ def test_a_thousand_ranges_take_half_a_second_a_pass(captured):
     counters = [name for name in PRESETS["overview"] if PORTABLE[name].source == "hardware"]
     replay, job = opened(captured("many", "1000"), [*counters, "pixel_threads"], 3)
     ends = [time.perf_counter()]
-    replay._tick = lambda: ends.append(time.perf_counter())
+    replay.tick = lambda: ends.append(time.perf_counter())
     collected = replay.collect(job)
     # Each pass over the ranges has a brief one beside it, for the frame as a whole.
     assert len(ends) - 1 == job.passes * job.repeats
@@ -148,7 +148,7 @@ def test_a_gpu_that_has_dropped_its_clock_is_warmed_up(captured):
 
 def test_a_second_profiler_is_the_reason_given(saved):
     replay = Replay(lambda: None)
-    index, _ = device.Gpu(replay.open(str(saved), "range", None, None).device["uuid"]).sampler()
+    index = access.find(replay.open(str(saved), "range", None, None).device).device
     with sampler.session(index, 1 << 20):
         run = cli("profile", "--format", "json", saved)
     result = json.loads(run.stdout)

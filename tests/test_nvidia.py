@@ -4,13 +4,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import software_only
 
 from rangeprof import InputError
 from rangeprof.engine.layout import Layout, Row
 from rangeprof.model.counters import PORTABLE, PRESETS
 from rangeprof.model.errors import CannotMeasureError
-from rangeprof.nvidia import device, nvperf, source
+from rangeprof.nvidia import source
 from rangeprof.nvidia.catalogue import catalogue
 from rangeprof.nvidia.formulas import CHIPS, Formula, check_name, formula
 from rangeprof.nvidia.windows import Sample
@@ -121,51 +120,3 @@ def test_work_in_the_empty_windows_means_another_process(monkeypatch):
     assert "in 8 of 9 samples" in collected.notes[0]
     with pytest.raises(CannotMeasureError, match="gpu-shared"):
         hardware.collect(job, None)
-
-
-def gated(monkeypatch, status=0, partition=0, **levels):
-    """A stand-in for drivers that refuse, since none here does."""
-
-    def call(function, **values):
-        if function == "GPU_PeriodicSampler_IsGpuSupported" and status:
-            raise nvperf.NvperfError(function, status)
-        if function == "Device_GetPciBusIds":
-            values["ids"][1].bus = 7
-        fine = dict(architecture=2, sli=2, vgpu=4, confidential=2, cmp=2, wsl=3) | levels
-        return SimpleNamespace(
-            count=2, chip=b"AD102", supported=not levels, partition=partition, **fine
-        )
-
-    monkeypatch.setattr(device, "call", call)
-    gpu = device.Gpu.__new__(device.Gpu)
-    gpu._pci = SimpleNamespace(domain=0, bus=7, device=0)
-    return gpu.sampler()
-
-
-@pytest.mark.parametrize(
-    ("fault", "code"),
-    [
-        ({"status": 15}, "old-driver"),
-        ({"status": 17}, "no-permission"),
-        ({"status": 20}, "counters-busy"),
-        ({"status": 2}, "sampler-failed"),
-        ({"architecture": 1}, "unsupported-architecture"),
-        ({"vgpu": 2}, "vgpu"),
-        ({"sli": 1}, "sli"),
-        ({"cmp": 1}, "mining-gpu"),
-        ({"confidential": 1}, "confidential-compute"),
-        ({"wsl": 1}, "wsl"),
-        ({"partition": 1}, "mig"),
-    ],
-)
-def test_each_refusal_has_its_own_reason(fault, code, monkeypatch):
-    assert gated(monkeypatch, **fault).code == code
-
-
-def test_the_gpu_is_matched_by_its_pci_address(monkeypatch):
-    assert gated(monkeypatch) == (1, "AD102")
-
-
-@software_only
-def test_the_real_library_without_a_driver():
-    assert device.Gpu.__new__(device.Gpu).sampler().code == "no-nvidia-driver"

@@ -15,7 +15,7 @@ from rangeprof.session.replay import Replay
 def replay(saved):
     opened = Replay(lambda: None)
     opened.open(str(saved), "range", None, None)
-    filler = opened._frame.filler = Filler(opened._player.gl, lambda: True)
+    filler = opened.frame.filler = Filler(opened.player.gl, lambda: True)
     filler.warm = lambda: None
     return opened
 
@@ -26,14 +26,14 @@ def timed(replay):
 
 def test_each_interval_gets_the_time_between_its_own_stamps(replay, monkeypatch):
     # Whatever the segments are, a clock that ticks once for each call gives each row its steps.
-    gl, clock, taken = replay._player.gl, [0], {}
-    replay._player.ops[:] = [(lambda: clock.__setitem__(0, clock[0] + 1), ())] * len(
-        replay._player.ops
+    gl, clock, taken = replay.player.gl, [0], {}
+    replay.player.ops[:] = [(lambda: clock.__setitem__(0, clock[0] + 1), ())] * len(
+        replay.player.ops
     )
     monkeypatch.setattr(gl, "glQueryCounter", lambda query, _: taken.update({query: clock[0]}))
     monkeypatch.setattr(queries, "results", lambda gl, wanted: [taken[query] for query in wanted])
     monkeypatch.setattr(queries, "is_ready", lambda gl, query: False)
-    steps = [sum(b - a for a, b in row.spans) for row in replay._frame.layout.rows]
+    steps = [sum(b - a for a, b in row.spans) for row in replay.frame.layout.rows]
     for submit_ns in 0, 1e9:
         monkeypatch.setattr(stamps, "_SUBMIT_NS", submit_ns)
         monkeypatch.setattr(stamps, "_BLOCKED_NS", 1e9)
@@ -59,19 +59,19 @@ def test_a_timer_that_stands_still(replay, monkeypatch):
 
 
 def test_a_timer_without_bits(replay, monkeypatch):
-    monkeypatch.setattr(replay._player.gl, "glGetQueryiv", lambda *args: None)
+    monkeypatch.setattr(replay.player.gl, "glGetQueryiv", lambda *args: None)
     plan = replay.plan([TIME, "draws"], None)
     assert (plan.unavailable[TIME].code, list(plan.counters)) == ("dead-timer", ["draws"])
 
 
 def test_a_query_that_is_never_answered(replay, monkeypatch):
-    monkeypatch.setattr(replay._player.gl, "glGetQueryObjectui64v", lambda *args: None)
+    monkeypatch.setattr(replay.player.gl, "glGetQueryObjectui64v", lambda *args: None)
     with pytest.raises(CannotMeasureError, match="never answered"):
         replay.collect(replay.plan(["vertices"], None).jobs[0])
 
 
 def test_a_statistic_that_miscounts_the_known_triangle(replay, monkeypatch):
-    gl = replay._player.gl
+    gl = replay.player.gl
     assert statistics.self_check(gl) == {}
     for name in "glBeginQuery", "glEndQuery":
 

@@ -42,6 +42,11 @@ class Collected:
     samples: dict[str, Floats]  # for each counter, rows × repeats; NaN where there is no value
     missing: dict[str, dict[int, Reason]] = field(default_factory=dict)  # why, by counter and row
     notes: list[str] = field(default_factory=list)
+    shared: bool = False  # another process used the GPU meanwhile
+
+
+# Told after each repeat how many are finished, and how to get what they have given.
+Keep = Callable[[int, Callable[[], Collected]], object]
 
 
 class Source(Protocol):
@@ -56,13 +61,13 @@ class Source(Protocol):
 
 
 class Absent:
-    """Stands for a source that this machine lacks, and gives its reason for every counter."""
+    """Stands for a source that this machine lacks, and gives its first cause for every counter."""
 
-    def __init__(self, why: Reason) -> None:
-        self._why = why
+    def __init__(self, *causes: Reason) -> None:
+        self.causes = list(causes)
 
     def probe(self, name: str) -> Reason:
-        return self._why
+        return self.causes[0]
 
     def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
         raise AssertionError("no counter passed the probe")

@@ -1,9 +1,11 @@
 """From the names that a user typed to the jobs that measure them."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..model.apis import ALIASES, APIS
 from ..model.counters import PORTABLE, PRESETS, TIME, Counter, is_vendor_name
 from ..model.errors import InputError
 from ..model.reasons import Reason
@@ -27,6 +29,14 @@ def unknown(
     nearest = difflib.get_close_matches(name, list(known), cutoff=0.5)
     hint = f"did you mean {' or '.join(nearest)}?" if nearest else otherwise
     return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def api_named(typed: str) -> str:
+    """An API's own name, from any way of writing it."""
+    name = re.sub(r"[-_ ]", "", typed.lower())
+    if (name := ALIASES.get(name, name)) not in APIS:
+        raise unknown("API", typed.lower(), APIS, f"try one of {', '.join(APIS)}")
+    return name
 
 
 def resolve(names: str | Sequence[str] | None, check_vendor: Callable[[str], None]) -> Request:

@@ -1,44 +1,42 @@
-"""Finding the GPU that a context is on, and saying why its counters cannot be read."""
+"""NVIDIA's GPUs as their driver describes them, through NVML."""
 
-import ctypes as ct
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import pynvml
 
-from ..model.reasons import Reason, reason
-from .nvperf import LibraryError, NvperfError, call
+from ..model import pci
+from ..model.errors import cannot
 
 NvmlError: type[Exception] = pynvml.NVMLError
-_STATUSES = {
-    10: "no-nvidia-driver",
-    14: "unsupported-architecture",
-    15: "old-driver",
-    17: "no-permission",
-    20: "counters-busy",
-    24: "vgpu",
-    25: "profiling-disabled",
-}
-# Fields of IsGpuSupported, and their levels that mean "no".
-_LEVELS = {
-    "architecture": ("unsupported-architecture", {1}),
-    "sli": ("sli", {1}),
-    "vgpu": ("vgpu", {1, 2}),
-    "confidential": ("confidential-compute", {1}),
-    "cmp": ("mining-gpu", {1}),
-    "wsl": ("wsl", {1}),
-}
+_ARCHITECTURES = dict(
+    enumerate("Kepler Maxwell Pascal Volta Turing Ampere Ada Hopper Blackwell".split(), 2)
+)
 
 
-class _PciId(ct.Structure):
-    _fields_ = (("domain", ct.c_uint32), ("bus", ct.c_uint16), ("device", ct.c_uint16))
+def _optional(query: Callable[..., Any], *args: object) -> Any:
+    """None where this GPU or driver has no answer."""
+    with suppress(pynvml.NVMLError):
+        return query(*args)
 
 
-def explain(error: Exception) -> Reason:
-    if isinstance(error, LibraryError):
-        return reason("no-counter-library", error)
-    return reason(_STATUSES.get(getattr(error, "status", 0), "sampler-failed"), error)
+def _start() -> None:
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError as error:
+        if error.value == pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH:
+            raise cannot("driver-mismatch") from error
+        raise cannot("no-nvidia-driver", error) from error
+
+
+def gpus() -> list["Gpu"]:
+    """Those that this process may use. Raises CannotMeasureError without a working driver."""
+    _start()
+    indices = range(_optional(pynvml.nvmlDeviceGetCount) or 0)
+    handles = (_optional(pynvml.nvmlDeviceGetHandleByIndex, index) for index in indices)
+    return [Gpu(handle) for handle in handles if handle is not None]
 
 
 def present() -> bool:
@@ -50,24 +48,54 @@ def present() -> bool:
         return False
 
 
-class Gpu:
-    """One GPU, by the UUID that its graphics API reports. Raises NVMLError if there is none."""
+def matching(device: dict[str, Any]) -> "Gpu | None":
+    """The GPU with a context's `uuid` or else its `pci` address; never a guess among several."""
+    _start()
+    handle = None
+    for prefix in ("GPU", "MIG") if device.get("uuid") else ():
+        name = f"{prefix}-{uuid.UUID(device['uuid'])}"
+        if handle := _optional(pynvml.nvmlDeviceGetHandleByUUID, name):
+            whole = _optional(pynvml.nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle)
+            return Gpu(whole or handle)
+    if address := pci.address(device.get("pci") or ""):
+        return next((gpu for gpu in gpus() if gpu.address == address), None)
+    return only[0] if not device.get("uuid") and len(only := gpus()) == 1 else None
 
-    def __init__(self, device_uuid: str) -> None:
-        pynvml.nvmlInit()
-        self._handle = pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{uuid.UUID(device_uuid)}")
-        self._pci = pynvml.nvmlDeviceGetPciInfo(self._handle)
-        self._most = self._clocks(pynvml.nvmlDeviceGetMaxClockInfo, "max_mhz")  # a slow query
+
+class Gpu:
+    def __init__(self, handle: Any) -> None:
+        self.handle = handle
+        self.name: str = pynvml.nvmlDeviceGetName(handle)
+        self.driver: str = pynvml.nvmlSystemGetDriverVersion()
+        self._bus = _optional(pynvml.nvmlDeviceGetPciInfo, handle)
+        self.address = self._bus and (self._bus.domain, self._bus.bus, self._bus.device)
+        self._most: dict[str, int | None] = {}
+
+    @property
+    def uuid(self) -> str:
+        """As the graphics APIs give it."""
+        return uuid.UUID(pynvml.nvmlDeviceGetUUID(self.handle).removeprefix("GPU-")).hex
+
+    @property
+    def architecture(self) -> str | None:
+        return _ARCHITECTURES.get(_optional(pynvml.nvmlDeviceGetArchitecture, self.handle))
+
+    @property
+    def is_split(self) -> bool:
+        """With MIG."""
+        return bool((_optional(pynvml.nvmlDeviceGetMigMode, self.handle) or [0])[0])
+
+    @property
+    def has_display(self) -> bool:
+        return bool(_optional(pynvml.nvmlDeviceGetDisplayActive, self.handle))
 
     def _clocks(self, query: Any, suffix: str) -> dict[str, int | None]:
-        found: dict[str, int | None] = {}
-        for part, domain in ("sm", pynvml.NVML_CLOCK_SM), ("memory", pynvml.NVML_CLOCK_MEM):
-            found[f"{part}_{suffix}"] = None
-            with suppress(pynvml.NVMLError):
-                found[f"{part}_{suffix}"] = query(self._handle, domain)
-        return found
+        domains = {"sm": pynvml.NVML_CLOCK_SM, "memory": pynvml.NVML_CLOCK_MEM}
+        return {f"{p}_{suffix}": _optional(query, self.handle, d) for p, d in domains.items()}
 
     def clocks(self) -> dict[str, int | None]:
+        # The maximum is slow to ask for.
+        self._most = self._most or self._clocks(pynvml.nvmlDeviceGetMaxClockInfo, "max_mhz")
         return self._clocks(pynvml.nvmlDeviceGetClockInfo, "mhz") | self._most
 
     def at_full_clock(self) -> bool:
@@ -78,31 +106,4 @@ class Gpu:
         )
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "gpu": pynvml.nvmlDeviceGetName(self._handle),
-            "driver": pynvml.nvmlSystemGetDriverVersion(),
-            "pci": self._pci.busId,
-        }
-
-    def sampler(self) -> tuple[int, str] | Reason:
-        """The counter library's index for this GPU and its chip, or why it cannot be sampled."""
-        try:
-            for step in ("InitializeHost", "InitializeTarget", "EGL_LoadDriver"):
-                call(step)
-            ids = (_PciId * call("GetDeviceCount").count)()
-            call("Device_GetPciBusIds", ids=ids, count=len(ids))
-            places = [(each.domain, each.bus, each.device) for each in ids]
-            place = self._pci.domain, self._pci.bus, self._pci.device
-            if place not in places:
-                return reason("sampler-failed", f"it lists no GPU at {self._pci.busId}")
-            index = places.index(place)
-            chip = (call("Device_GetNames", device=index).chip or b"").decode()
-            support = call("GPU_PeriodicSampler_IsGpuSupported", device=index)
-            for field, (code, refused) in _LEVELS.items():
-                if getattr(support, field) in refused:
-                    return reason(code, chip)
-            if call("Device_GetMigAttributes", device=index).partition:
-                return reason("mig", chip)
-            return (index, chip) if support.supported else reason("profiling-disabled", chip)
-        except (LibraryError, NvperfError) as error:
-            return explain(error)
+        return {"gpu": self.name, "driver": self.driver, "pci": self._bus and self._bus.busId}

@@ -10,6 +10,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..model.reasons import Reason, reason
+
+_STATUSES = {
+    10: "no-nvidia-driver",
+    14: "unsupported-architecture",
+    15: "old-driver",
+    17: "no-permission",
+    20: "counters-busy",
+    24: "vgpu",
+    25: "profiling-disabled",
+}
 _TYPES: dict[str, Any] = {
     "z": ct.c_size_t,
     "p": ct.c_void_p,
@@ -29,6 +40,7 @@ _FIELDS = {
     "InitializeHost": "",
     "InitializeTarget": "",
     "EGL_LoadDriver": "",
+    "CUDA_LoadDriver": "",
     "GetDeviceCount": "z count",
     "Device_GetNames": "z device, s name, s chip",
     "Device_GetPciBusIds": "p ids, z count",
@@ -107,6 +119,12 @@ class NvperfError(Exception):
 
 class LibraryError(Exception):
     """The library is not installed, or is not the one that this binding describes."""
+
+
+def explain(error: Exception) -> Reason:
+    if isinstance(error, LibraryError):
+        return reason("no-counter-library", error)
+    return reason(_STATUSES.get(getattr(error, "status", 0), "sampler-failed"), error)
 
 
 @cache

@@ -5,17 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from ..engine.interfaces import Collected, Job, Workload
+from ..engine.interfaces import Collected, Job, Keep, Workload
 from ..engine.layout import Floats
 from ..model.counters import Counter
 from ..model.errors import CannotMeasureError, cannot
 from ..model.reasons import Reason, reason
 from . import sampler
 from .catalogue import Catalogue, Schedule
-from .device import explain
 from .formulas import Formula, Term, formula
 from .idle import Idle
-from .nvperf import NvperfError
+from .nvperf import NvperfError, explain
 from .windows import Sample, Windows
 
 _REPEATS = 3
@@ -32,7 +31,10 @@ def schedule(chip: Catalogue, counters: tuple[str, ...]) -> Schedule:
 
 
 class HardwareSource:
-    def __init__(self, device: int, chip: Catalogue, workload: Workload) -> None:
+    def __init__(
+        self, device: int, chip: Catalogue, workload: Workload, keep: Keep | None = None
+    ) -> None:
+        self._keep = keep
         self._device, self._chip, self._workload = device, chip, workload
         self._formulas: dict[str, Formula] = {}
 

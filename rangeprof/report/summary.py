@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from ..model.apis import APIS
 from ..model.profile import Profile, mismatch
 from ..model.reasons import Reason
 from .text import safe
@@ -20,13 +21,19 @@ def frame_line(frame: dict[str, Any]) -> str:
     return safe(f"frame {frame.get('number')} of {frame.get('program')}, ended by {ended}")
 
 
+def _api(device: dict[str, Any]) -> str:
+    title, version = APIS.get(str(device.get("api")), "OpenGL"), str(device.get("version") or "")
+    return version if version.startswith(title) else f"{title} {version}".strip()
+
+
 def heading(device: dict[str, Any], frame: dict[str, Any], replay: dict[str, Any]) -> list[str]:
-    parts = [device.get("gpu") or device.get("renderer"), f"OpenGL {device.get('version')}"]
+    parts = [device.get("gpu") or device.get("renderer"), _api(device)]
     if device.get("software"):
         parts.insert(1, "software renderer")
     if (clocks := device.get("clocks")) and clocks.get("sm_mhz"):
         parts.append(f"{clocks['sm_mhz']} MHz, memory {clocks.get('memory_mhz')} MHz")
-    lines = [safe(" · ".join(map(str, parts))), frame_line(frame)]
+    lines = [safe(f"WRONG GPU: {device['misplaced']}")] if device.get("misplaced") else []
+    lines += [safe(" · ".join(map(str, parts))), frame_line(frame)]
     passes = (
         f"{replay['passes']} pass{'es' * (replay['passes'] != 1)} · " if "passes" in replay else ""
     )

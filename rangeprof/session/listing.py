@@ -11,9 +11,8 @@ _APIS = "opengl", "gles", "vulkan", "opencl", "cuda", "direct3d"
 
 def _on_chip(name: str) -> list[Counter]:
     from ..nvidia.catalogue import catalogue
-    from ..nvidia.device import explain
     from ..nvidia.formulas import CHIPS, Formula, formula
-    from ..nvidia.nvperf import LibraryError, NvperfError
+    from ..nvidia.nvperf import LibraryError, NvperfError, explain
 
     try:
         chip = catalogue(name.upper())

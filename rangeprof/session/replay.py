@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..engine import planning
-from ..engine.interfaces import Absent, Collected, Job, Source
+from ..engine.interfaces import Collected, Job, Source
 from ..gl import rpcap
 from ..gl.identity import OVERRIDES
 from ..gl.replay import egl, ranges, statistics
@@ -19,10 +18,8 @@ from ..gl.replay.verify import Outputs, verify
 from ..gl.replay.workload import CallCounts, Frame
 from ..model.errors import CannotMeasureError, InputError, located
 from ..model.profile import Range
-from ..model.reasons import Reason, reason
-
-if TYPE_CHECKING:
-    from ..nvidia.device import Gpu
+from ..nvidia import access
+from ..nvidia.device import Gpu
 
 
 class Opened(NamedTuple):
@@ -67,35 +64,13 @@ class Replay:
         self.frame = Frame(self.player, layout, filler)
         rows = [Range(row.path, row.count, row.kind) for row in layout.rows]
         device = device | (self.gpu.describe() if self.gpu else {})
+        if why := access.misplaced(device):
+            device["misplaced"] = str(why)
         return Opened(device, frame, moved, rows, notes, outputs)
 
     @cached_property
-    def gpu(self) -> "Gpu | None":
-        if "NVIDIA" in self.device["vendor"] and self.device["uuid"]:
-            from ..nvidia import device
-
-            with suppress(device.NvmlError):
-                return device.Gpu(self.device["uuid"])
-        return None
-
-    def _hardware(self) -> Source:
-        from ..nvidia import device
-
-        renderer = self.device["renderer"]
-        if self.gpu:
-            from ..nvidia.catalogue import catalogue
-            from ..nvidia.source import HardwareSource
-
-            found = self.gpu.sampler()
-            if isinstance(found, Reason):
-                return Absent(found)
-            return HardwareSource(found[0], catalogue(found[1]), self.frame)
-        if "NVIDIA" in self.device["vendor"]:
-            return Absent(reason("no-nvidia-driver", "libnvidia-ml does not list this GPU"))
-        if device.present():
-            return Absent(reason("other-gpu", renderer))
-        software = self.device["software"]
-        return Absent(reason("software-renderer" if software else "unsupported-vendor", renderer))
+    def gpu(self) -> Gpu | None:
+        return access.gpu_of(self.device)
 
     def _note_clocks(self) -> None:
         if self.gpu:
@@ -108,7 +83,7 @@ class Replay:
             "statistics": statistics.Statistics(self.frame, self._faults),
         }
         if any(planning.source_of(name) == "hardware" for name in counters):
-            self._sources["hardware"] = self._hardware()
+            self._sources["hardware"] = access.source(self.device, self.frame)
         return planning.plan(counters, self._sources, repeat)
 
     def collect(self, job: Job) -> Collected:

@@ -5,7 +5,7 @@ from .remedies import REPORT, STILL
 REASONS = {
     "software-renderer": ("{} is a software renderer", "Hardware counters need an NVIDIA GPU."),
     "other-gpu": (
-        "the frame runs on {}, not on this machine's NVIDIA GPU",
+        "the work runs on {}",
         "Run with __NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia.",
     ),
     "unsupported-vendor": (
@@ -19,6 +19,18 @@ REASONS = {
     "no-nvidia-driver": (
         "NVIDIA's driver libraries cannot be loaded ({})",
         "In a container, pass --gpus all and NVIDIA_DRIVER_CAPABILITIES=graphics,utility.",
+    ),
+    "no-nvidia-module": (
+        "this machine's NVIDIA GPU is not run by NVIDIA's kernel driver ({})",
+        "On Ubuntu: sudo ubuntu-drivers install. On Debian: sudo apt install nvidia-driver",
+    ),
+    "driver-mismatch": (
+        "NVIDIA's libraries and its loaded kernel module are of different versions",
+        "Reboot, to finish the driver's update.",
+    ),
+    "unmatched-gpu": (
+        "NVIDIA's driver lists no GPU with the UUID or PCI address of {}",
+        "Check that `nvidia-smi -L` lists it; in a container, pass --gpus all.",
     ),
     "unsupported-architecture": (
         "NVIDIA's sampler needs Turing or later and refuses this GPU ({})",
@@ -38,14 +50,20 @@ REASONS = {
         "Close it; for DCGM, run `dcgmi profile --pause`.",
     ),
     "vgpu": ("this virtual GPU may not be profiled ({})", "Enable profiling for it on the host."),
-    "sli": ("the GPU is in an SLI group ({})", "Turn SLI off."),
+    "sli": (
+        "the GPU is in an SLI group ({})",
+        "Run `sudo nvidia-xconfig --sli=off` and restart X.",
+    ),
     "mining-gpu": ("CMP mining GPUs expose no counters ({})", STILL),
     "confidential-compute": (
         "the GPU is in confidential compute mode ({})",
         "Have its administrator switch to the devtools mode.",
     ),
-    "wsl": ("this driver cannot profile under WSL ({})", "Update the Windows driver."),
-    "mig": ("the GPU is split with MIG ({})", "Use a whole GPU."),
+    "wsl": ("this driver cannot profile under WSL ({})", "Update NVIDIA's driver on Windows."),
+    "mig": (
+        "the GPU is split with MIG ({})",
+        "Use a whole GPU; `sudo nvidia-smi -mig 0` joins it again.",
+    ),
     "profiling-disabled": (
         "profiling is switched off for this GPU ({})",
         "Ask its administrator to allow it.",
@@ -57,7 +75,12 @@ REASONS = {
         "Use gpu_time_ns, or the .sum or .pct_of_peak_sustained_elapsed form of a counter.",
     ),
     "gpu-shared": (
-        "another process keeps using the GPU, and the counters see the whole device",
-        "Stop that process and profile again.",
+        "another process keeps using the GPU, and its work would be measured too",
+        "Stop that process, which `nvidia-smi` lists, or pick an idle GPU with --device.",
+    ),
+    "display-watchdog": (
+        "{} on a GPU that drives a display, whose watchdog may reset it",
+        'Put `Option "Interactive" "0"` in the Device section of /etc/X11/xorg.conf and restart '
+        "X, or pick a GPU without a display with --device.",
     ),
 }

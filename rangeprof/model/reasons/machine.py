@@ -9,6 +9,11 @@ REASONS = {
         "no OpenGL driver can be reached through libglvnd and EGL ({})",
         "On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri",
     ),
+    "no-display": (
+        "there is no display for {}",
+        "Put `xvfb-run -a` before the command, or have the program use EGL without a window.",
+    ),
+    "unsupported-feature": ("rangeprof has no {} yet", "`rangeprof doctor` shows what it has."),
     "missing-extension": ("the driver lacks {}", "Update the graphics driver."),
     "dead-timer": ("the driver's GPU timer {}", "Update the graphics driver."),
     "original-gpu-absent": (
