@@ -95,12 +95,23 @@ class Track(NamedTuple):
     highs: list[float | None]
 
 
+class Event(NamedTuple):
+    """Something that took a while, outside any frame. Those of one track may overlap."""
+
+    track: str
+    name: str
+    start_ns: int
+    end_ns: int
+    details: dict[str, str | float]
+
+
 @dataclass
 class Timeline:
     origin_ns: int  # on CLOCK_MONOTONIC
     duration_ns: int
     tracks: list[Track]  # frame_time_ns, gpu_time_ns and cpu_time_ns, then sampled counters
-    # The rest is empty for `rangeprof monitor`, which sees no frames.
+    events: list[Event] = field(default_factory=list)
+    # The rest is empty where no frames were followed, as in `rangeprof monitor`.
     frames: int = 0
     frame_time_ns: Tail | None = None
     limits: dict[str, int] = field(default_factory=dict)  # how many frames each one limited
@@ -128,6 +139,7 @@ class Timeline:
             "slowest": list(map(_frame_to_json, self.slowest)),
             "recent": list(map(_frame_to_json, self.recent)),
             "tracks": [track._asdict() for track in self.tracks],
+            "events": [event._asdict() for event in self.events],
         }
 
     @classmethod
@@ -137,6 +149,7 @@ class Timeline:
             _whole(entry["origin_ns"]),
             _whole(entry["duration_ns"]),
             list(map(_track, entry["tracks"])),
+            list(map(_event, entry["events"])),
             _whole(entry["frames"]),
             None if entry[FRAME_TIME] is None else _tail(entry[FRAME_TIME]),
             {_limit(limit): _whole(count) for limit, count in entry["limits"].items()},
@@ -207,3 +220,9 @@ def _track(entry: dict[str, Any]) -> Track:
     if any(len(column) != len(times) for column in columns):
         raise ValueError(f"the columns of its track {entry['name']!r} differ in length")
     return Track(str(entry["name"]), str(entry["unit"]), times, *columns)
+
+
+def _event(entry: dict[str, Any]) -> Event:
+    details = {k: v if isinstance(v, str) else _number(v) for k, v in entry["details"].items()}
+    times = _whole(entry["start_ns"]), _whole(entry["end_ns"])
+    return Event(str(entry["track"]), str(entry["name"]), *times, details)
