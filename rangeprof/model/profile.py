@@ -6,13 +6,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from .counters import Counter
+from .explanation import Explanation
 from .files import replacing
 from .reasons import Reason, reason
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Number = int | float
 Masked = np.ma.MaskedArray[Any, np.dtype[np.float64]]
@@ -39,6 +44,7 @@ class Profile:
     samples: dict[str, Masked]  # for each counter, ranges × repeats; invalid ones are masked
     unavailable: dict[str, Reason]  # those that were not
     notes: list[str]
+    explanation: Explanation | None = None
 
     def __post_init__(self) -> None:
         for name in self.counters:
@@ -75,6 +81,15 @@ class Profile:
         with replacing(path) as file:
             file.write(dumps(self).encode())
 
+    # Reports lie above the model, and load only when they are asked for.
+
+    def to_dataframe(self) -> DataFrame:
+        """A row for each range and a column for each counter. It needs pandas."""
+        return cast("DataFrame", resolve_name("rangeprof.report.notebook:dataframe")(self))
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("rangeprof.report.notebook:embedded")(self))
+
     @cached_property
     def _by_path(self) -> dict[tuple[str, ...], Range]:
         return {row.path: row for row in self.ranges}
@@ -89,7 +104,7 @@ class Profile:
     def _state(self) -> tuple[object, ...]:
         samples = {name: array.tolist() for name, array in self.samples.items()}
         described = self.device, self.frame, self.replay, self.counters, self.notes
-        return *described, self.ranges, self.unavailable, samples
+        return *described, self.explanation, self.ranges, self.unavailable, samples
 
     def __repr__(self) -> str:
         return (

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from . import explanation
 from .counters import Counter
 from .errors import InputError
 from .profile import Profile, Range, plain
@@ -47,6 +48,8 @@ def dumps(profile: Profile) -> str:
         "unavailable": [{"counter": c, **_reason(why)} for c, why in profile.unavailable.items()],
         "notes": profile.notes,
     }
+    if profile.explanation:
+        document["explanation"] = explanation.to_json(profile.explanation)
     return json.dumps(document, allow_nan=False) + "\n"
 
 
@@ -99,4 +102,7 @@ def _profile(document: dict[str, Any]) -> Profile:
         },
         unavailable={entry["counter"]: _parse_reason(entry) for entry in document["unavailable"]},
         notes=list(map(str, document["notes"])),
+        explanation=explanation.from_json(found)
+        if (found := document.get("explanation"))
+        else None,
     )

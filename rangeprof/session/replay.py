@@ -45,7 +45,7 @@ class Replay:
             overrides = capture.frame["overrides"]
             os.environ.update(environment or {k: overrides[k] for k in OVERRIDES if k in overrides})
             gl, device = egl.open_context(capture.device, capture.window, choice, strict=strict)
-            self.device, self._faults = device, statistics.self_check(gl)
+            self.device, self.faults = device, statistics.self_check(gl)
             self.player = Player(gl, capture, device["compatibility"])
             outputs = verify(self.player, first=True)
             layout, notes = ranges.layout(self.player.outline, view)
@@ -80,7 +80,7 @@ class Replay:
         self._sources: dict[str, Source] = {
             "timer": Timer(self.frame, self._timer_fault, self._note_clocks),
             "calls": CallCounts(self.frame),
-            "statistics": statistics.Statistics(self.frame, self._faults),
+            "statistics": statistics.Statistics(self.frame, self.faults),
         }
         if any(planning.source_of(name) == "hardware" for name in counters):
             self._sources["hardware"] = access.source(self.device, self.frame)

@@ -23,6 +23,14 @@ _BITS = {
     "samples": 0x3031,
 }
 _MOST = 1024  # devices or configs
+# In place of an original device, where there is none.
+ANY_GPU = {
+    "renderer": "",
+    "uuid": None,
+    "version": "4.5",
+    "compatibility": False,
+    "software": False,
+}
 
 
 def _attributes(*values: int) -> "ct.Array[ct.c_int]":
@@ -102,43 +110,59 @@ def same_device(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return bool(one["renderer"] == other["renderer"])
 
 
+def _is_chosen(choice: str, index: int, device: dict[str, Any]) -> bool:
+    if choice.lower().removeprefix("gpu-").replace("-", "") == device["uuid"]:
+        return True
+    if choice.isdigit() and len(choice) < 3:  # a longer number is part of a name, such as 4090
+        return choice == str(index)
+    return choice.lower() in device["renderer"].lower()
+
+
+class _Devices:
+    def __init__(self, original: dict[str, Any], window: dict[str, int] | None) -> None:
+        self._egl, self._original, self._window = _Egl(), original, window
+        self._handles = handles = self._egl.handles("QueryDevicesEXT", limit_first=True)
+        self.gl = Api(self._egl.address)
+        self.seen: dict[int, dict[str, Any]] = {}
+        self.refusal = cannot("no-driver", f"none of EGL's {len(handles)} devices gives a context")
+        # Opening a device takes time, so those of the original's kind are tried first.
+        self.order = sorted(
+            range(len(handles)),
+            key=lambda index: self._egl.is_software(handles[index]) != original["software"],
+        )
+
+    def usable(self, indices: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each that gives a context, while that is current."""
+        for index in indices:
+            if self._egl.make_current(self._handles[index], self._original, self._window):
+                try:
+                    self.seen[index] = identify(self.gl)
+                except CannotMeasureError as error:
+                    self.refusal = error
+                else:
+                    yield index, self.seen[index]
+
+
+def listed() -> dict[int, dict[str, Any]]:
+    """Each device that can be replayed on, by its number. It leaves another context current."""
+    devices = _Devices(ANY_GPU, None)
+    return dict(devices.usable(sorted(devices.order)))
+
+
 def open_context(
     original: dict[str, Any], window: dict[str, int] | None, choice: str | None, *, strict: bool
 ) -> tuple[Api, dict[str, Any]]:
-    """`choice` is a device's number or part of its name. `strict` allows no stand-in device."""
-    egl = _Egl()
-    gl, devices = Api(egl.address), egl.handles("QueryDevicesEXT", limit_first=True)
-    seen: dict[int, dict[str, Any]] = {}
-    refusal = cannot("no-driver", f"none of EGL's {len(devices)} devices gives a context")
-
-    def usable(indices: list[int]) -> Iterator[int]:
-        nonlocal refusal
-        for index in indices:
-            if egl.make_current(devices[index], original, window):
-                try:
-                    seen[index] = identify(gl)
-                except CannotMeasureError as error:
-                    refusal = error
-                else:
-                    yield index
-
-    # Opening a device takes time, so those of the original's kind are tried first.
-    order = sorted(
-        range(len(devices)), key=lambda i: egl.is_software(devices[i]) != original["software"]
-    )
-    for index in usable(order):
-        if choice is None and same_device(seen[index], original):
-            return gl, seen[index]
-        named = (
-            choice and not choice.isdigit() and choice.lower() in seen[index]["renderer"].lower()
-        )
-        if named or choice == str(index):
-            return gl, seen[index]
+    """`choice` is a device's number, UUID or part of its name. `strict` allows no stand-in."""
+    devices = _Devices(original, window)
+    for index, device in devices.usable(devices.order):
+        if same_device(device, original) if choice is None else _is_chosen(choice, index, device):
+            return devices.gl, device
+    seen = devices.seen
     if seen and choice is not None:
         listing = "; ".join(f"{index}: {seen[index]['renderer']}" for index in sorted(seen))
         raise InputError(f"no device matches {choice!r}. There are: {listing}")
     if seen and strict:
         raise cannot("original-gpu-absent", original["renderer"])
-    for index in usable(sorted(seen, key=lambda i: seen[i]["software"])):
-        return gl, seen[index]
-    raise refusal
+    for _, device in devices.usable(sorted(seen, key=lambda i: seen[i]["software"])):
+        return devices.gl, device
+    raise devices.refusal

@@ -22,7 +22,7 @@ _RETRIES = 3
 _NEGLIGIBLE = 0.05  # of the frame
 
 
-def _spread_rasterisers() -> None:
+def spread_rasterisers() -> None:
     """Give each llvmpipe thread a core. Two that wake on one make a range 60% slower, at random."""
     cores = sorted(os.sched_getaffinity(0))
     for task in Path("/proc/self/task").iterdir():
@@ -42,7 +42,7 @@ class _Drained:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self.waiting: set[int] = set()
-        _spread_rasterisers()
+        spread_rasterisers()
 
     def sample(self) -> tuple[Floats, set[int]]:
         times: list[int] = []
@@ -55,6 +55,11 @@ class _Drained:
         self._frame.restore()
         self._frame.run(at_boundary)
         return np.diff(times).astype(float), set()
+
+
+def clock(frame: Frame) -> Stamps | _Drained:
+    """The way to time this frame on its device."""
+    return Stamps(frame, frame.filler) if frame.filler else _Drained(frame)
 
 
 def _falling(series: Floats) -> bool:
@@ -133,15 +138,15 @@ class Timer:
         """Rows × repeats, and the intervals in which the GPU waited."""
         frame.restore()  # a warm-up, after the checked run that has compiled the shaders
         frame.run(lambda boundary: None)
-        clock = Stamps(frame, frame.filler) if frame.filler else _Drained(frame)
+        timing = clock(frame)
         columns, waited = [], set[int]()
         for _ in range(repeats):
             for _ in range(1 if waited else _RETRIES):
-                times, late = clock.sample()
+                times, late = timing.sample()
                 if not late:
                     break
             waited |= late
             columns.append(frame.layout.total(times))
             self._after_sample()
             tick()
-        return np.column_stack(columns), waited | clock.waiting
+        return np.column_stack(columns), waited | timing.waiting
