@@ -13,6 +13,7 @@ Cause = Literal[
     "geometry",
     "blending",
     "draw submission",
+    "rasterisation",
     "compute shading",
     "transfers",
     "unclear",
@@ -21,7 +22,7 @@ Cause = Literal[
 
 class Timing(NamedTuple):
     time_ns: float  # the best of several replays
-    noise_ns: float  # how much longer the second best took
+    noise_ns: float  # how much shorter it could be, going by the second best
 
 
 @dataclass

@@ -1,3 +1,8 @@
 """Experiments."""
 
-REASONS: dict[str, tuple[str, str]] = {}
+REASONS = {
+    "cannot-explain": (
+        "no experiments can be made on {}",
+        "They need an OpenGL frame that can be timed. Leave out --explain.",
+    ),
+}

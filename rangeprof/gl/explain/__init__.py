@@ -1,0 +1,1 @@
+"""Looking inside a replayed frame, and replaying it with one thing changed."""
