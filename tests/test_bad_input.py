@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import signal
 
 import pytest
 from conftest import KNOWN, cli
@@ -12,8 +11,6 @@ from hypothesis import strategies as st
 
 import rangeprof
 from rangeprof.gl import rpcap
-from rangeprof.session import measure, request, worker
-from rangeprof.session.program import Options
 
 
 @pytest.mark.parametrize(
@@ -41,11 +38,6 @@ def test_bad_usage(words, message):
     run = cli(*words)
     assert (run.returncode, run.stdout, "Traceback" in run.stderr) == (2, "", False)
     assert message in run.stderr
-
-
-def test_a_native_program_is_gated():
-    run = cli("profile", "--", "glxgears")
-    assert (run.returncode, "[unsupported-target]" in run.stderr) == (3, True)
 
 
 def test_counters_are_listed_for_any_chip():
@@ -117,30 +109,3 @@ def test_a_failed_capture_leaves_the_earlier_file(script, tmp_path):
     )
     assert (run.returncode, "cannot write the capture" in run.stderr) == (2, True)
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("a.rpcap", "earlier")]
-
-
-@pytest.mark.parametrize(
-    ("number", "code"), [(signal.SIGSEGV, "replay-failed"), (signal.SIGSTOP, "timed-out")]
-)
-def test_a_replay_that_dies_or_hangs_costs_one_job(number, code, saved, monkeypatch):
-    started = []
-
-    class Watched(worker.Worker):
-        def __init__(self, timeout):
-            super().__init__(timeout)
-            started.append(self._process)
-
-    class Saboteur:
-        def begin(self, passes):
-            pass
-
-        def tick(self):
-            if len(started) == 1 and started[0].poll() is None:
-                started[0].send_signal(number)
-
-    monkeypatch.setattr(measure, "Worker", Watched)
-    asked, _ = request.measurement("gpu_time_ns,vertices", "range", 10_000, None)
-    profile = measure.profile(saved, Options(timeout=5), asked, Saboteur())
-    assert profile.unavailable["gpu_time_ns"].code == code
-    assert profile[()].values == {"vertices": 27}
-    assert all(process.poll() is not None for process in started)

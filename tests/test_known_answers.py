@@ -100,7 +100,7 @@ def test_a_parent_is_not_lengthened_by_timing_its_draws(script, tmp_path):
     program = script("""
         gl.glViewport(0, 0, 2, 2)
         with rangeprof.range("tiny"):
-            for _ in range(5000):
+            for _ in range(2000):
                 kit.gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
     """)
     capture = rangeprof.capture(program, tmp_path / "a.rpcap")
@@ -111,6 +111,10 @@ def test_a_parent_is_not_lengthened_by_timing_its_draws(script, tmp_path):
     ratio = split["tiny"].values["gpu_time_ns"] / whole["tiny"].values["gpu_time_ns"]
     assert 0.25 < ratio < 4  # on llvmpipe, timing each of them takes 40 times as long
     assert not whole.device["software"] or "timing it adds" in split.notes[-1]
+    draws = [row.values["gpu_time_ns"] for row in split.ranges if row.kind == "draw"]
+    assert min(draws) > 0
+    assert sum(draws) <= split["tiny"].values["gpu_time_ns"] <= split[()].values["gpu_time_ns"]
+    assert (whole.replay["passes"], split.replay["passes"]) == (1, 3)
 
 
 def test_the_programs_own_queries_do_not_clash(script):

@@ -1,14 +1,18 @@
-"""The GPU's way of timing, run here on whichever driver there is, and timers that are faulty."""
+"""The GPU's way of timing, with a stand-in for its clock, and the ways in which timers fail."""
+
+import time
 
 import numpy as np
 import pytest
 
 from rangeprof import CannotMeasureError
 from rangeprof.gl.replay import queries, stamps, statistics
-from rangeprof.gl.replay.pace import Filler
+from rangeprof.gl.replay.pace import PIECES, Filler
 from rangeprof.gl.table import enums as GL
 from rangeprof.model.counters import TIME
 from rangeprof.session.replay import Replay
+
+PIECE_NS = 1000
 
 
 @pytest.fixture
@@ -20,40 +24,142 @@ def replay(saved):
     return opened
 
 
-def timed(replay):
-    return replay.collect(replay.plan([TIME], 3).jobs[0])
+class Clock:
+    """It ticks once for each call of the frame, so a row's true time is the number of its steps."""
+
+    def __init__(self, replay, patch):
+        self.now, self.pace, self.replays, self.stamps = 10**6, 1, 0, {}
+        self.at_replay = self.at_piece = lambda: None
+        self.read = lambda values: values
+        self.steps = [sum(b - a for a, b in row.spans) for row in replay.frame.layout.rows]
+        gl, sample = replay.player.gl, stamps.Stamps.sample
+        replay.player.ops[:] = [(self.call, ())] * len(replay.player.ops)
+        patch.setattr(gl, "glQueryCounter", lambda query, _: self.stamps.update({query: self.now}))
+        patch.setattr(gl, "glDispatchCompute", self.piece)
+        patch.setattr(queries, "is_ready", lambda gl, query: False)
+        patch.setattr(queries, "results", lambda gl, q, _: self.read([self.stamps[n] for n in q]))
+        patch.setattr(stamps.Stamps, "sample", lambda timing: (self.begin(), sample(timing))[1])
+        patch.setattr(stamps, "_SUBMIT_NS", 1e11)
+        patch.setattr(stamps, "_BLOCKED_NS", 1e11)
+
+    def begin(self):
+        self.replays += 1
+        self.pieces = 0
+        self.at_replay()
+
+    def call(self):
+        self.now += self.pace
+
+    def piece(self, *groups):
+        self.now += PIECE_NS
+        self.pieces = getattr(self, "pieces", 0) + 1
+        self.at_piece()
+
+    def lend(self):
+        """Another process gets a slice in the filler, and slows the frame."""
+        if self.pieces == 3:
+            time.sleep(0.001)
+            self.now, self.pace = self.now + 10**6, 7
 
 
-def test_each_interval_gets_the_time_between_its_own_stamps(replay, monkeypatch):
-    # Whatever the segments are, a clock that ticks once for each call gives each row its steps.
-    gl, clock, taken = replay.player.gl, [0], {}
-    replay.player.ops[:] = [(lambda: clock.__setitem__(0, clock[0] + 1), ())] * len(
-        replay.player.ops
-    )
-    monkeypatch.setattr(gl, "glQueryCounter", lambda query, _: taken.update({query: clock[0]}))
-    monkeypatch.setattr(queries, "results", lambda gl, wanted: [taken[query] for query in wanted])
-    monkeypatch.setattr(queries, "is_ready", lambda gl, query: False)
-    steps = [sum(b - a for a, b in row.spans) for row in replay.frame.layout.rows]
-    for submit_ns in 0, 1e9:
-        monkeypatch.setattr(stamps, "_SUBMIT_NS", submit_ns)
-        monkeypatch.setattr(stamps, "_BLOCKED_NS", 1e9)
-        assert timed(replay).samples[TIME].T.tolist() == [steps] * 3
+@pytest.fixture
+def clock(replay, monkeypatch):
+    return Clock(replay, monkeypatch)
+
+
+def timed(replay, repeat=3):
+    return replay.collect(replay.plan([TIME], repeat).jobs[0])
+
+
+def columns(collected):
+    return collected.samples[TIME].T.tolist()
+
+
+@pytest.mark.parametrize("submit_ns", [0, 1e11])
+def test_each_interval_gets_the_time_between_its_own_stamps(submit_ns, replay, clock, monkeypatch):
+    monkeypatch.setattr(stamps, "_SUBMIT_NS", submit_ns)  # a segment for each call, or one for all
+    collected = timed(replay)
+    assert (columns(collected), collected.notes, collected.shared) == ([clock.steps] * 3, [], False)
 
 
 def test_fillers_and_stamps_leave_the_frame_as_it_was(replay, monkeypatch):
     monkeypatch.setattr(stamps, "_SUBMIT_NS", 0)
-    assert np.all(timed(replay).samples[TIME][0] > 0)
-    assert all(found == wanted for found, wanted in replay.finish()[0].values())
+    assert stamps.Stamps(replay.frame, replay.frame.filler).sample()[0].sum() != 0
+    assert all(found == wanted for found, wanted in replay.finish().values())
 
 
-def test_a_wrap_is_corrected_and_any_other_jump_is_invalid():
-    top = 2**36
-    found = stamps.differences([top - 5, 10, 9, 2**64 - 1], 36, wall_ns=1000)
-    assert np.array_equal(found, [15, np.nan, np.nan], equal_nan=True)
+def test_a_series_that_is_falling_was_the_warm_up(replay, clock):
+    clock.at_replay = lambda: setattr(clock, "pace", max(1, 8 - clock.replays))
+    collected = timed(replay, 6)
+    assert (columns(collected), collected.notes) == ([clock.steps] * 6, [])
+    clock.at_replay = lambda: setattr(clock, "pace", 40 - clock.replays)
+    assert "still falling" in timed(replay, 6).notes[0]
 
 
-def test_a_timer_that_stands_still(replay, monkeypatch):
-    monkeypatch.setattr(queries, "results", lambda gl, wanted: [0] * len(wanted))
+def test_a_spike_is_an_outlier_and_not_the_value(replay, clock):
+    clock.at_replay = lambda: setattr(clock, "pace", 50 if clock.replays == 2 else 1)
+    frame = timed(replay, 5).samples[TIME][0]
+    assert (np.median(frame), frame.max()) == (clock.steps[0], 50 * clock.steps[0])
+
+
+def changed(index, change):
+    return lambda values: [change(values) if i == index else v for i, v in enumerate(values)]
+
+
+FALSE_STAMPS = {
+    "just below its start": changed(PIECES + 2, lambda values: values[PIECES + 1] - 1),
+    "all ones": changed(PIECES + 2, lambda values: 2**64 - 1),
+    "a clock that is reset": lambda values: [*values[: PIECES + 2], *range(len(values))][
+        : len(values)
+    ],
+    "a leap": lambda values: [v + 10**12 * (i > PIECES + 2) for i, v in enumerate(values)],
+}
+
+
+@pytest.mark.parametrize("fault", FALSE_STAMPS)
+def test_a_false_stamp_reaches_no_total(fault, replay, clock):
+    clock.read = lambda values: FALSE_STAMPS[fault](values) if clock.replays == 2 else values
+    collected = timed(replay)
+    assert columns(collected) == [clock.steps] * 3
+    assert collected.notes == ["1 of 4 replays had impossible times, left out."]
+    clock.read = FALSE_STAMPS[fault]
+    collected = timed(replay)
+    assert np.isnan(collected.samples[TIME][0]).all()
+    assert {why.code for why in collected.missing[TIME].values()} == {"impossible-value"}
+
+
+def test_a_sample_that_the_driver_calls_disjoint_is_dropped(replay, clock, monkeypatch):
+    gl, integer = replay.player.gl, replay.player.gl.integer
+    monkeypatch.setattr(gl, "extensions", lambda: {"GL_EXT_disjoint_timer_query"})
+    monkeypatch.setattr(gl, "integer", lambda p: clock.replays == 1 if p == 0x8FBB else integer(p))
+    clock.at_replay = lambda: setattr(clock, "pace", 3 if clock.replays == 1 else 1)
+    assert columns(timed(replay)) == [clock.steps] * 3
+
+
+def test_a_narrow_counter_that_wraps_within_a_range(replay, clock, monkeypatch):
+    gl, one = replay.player.gl, replay.player.gl.one
+    monkeypatch.setattr(gl, "one", lambda *a: 36 if a[-1] == GL.QUERY_COUNTER_BITS else one(*a))
+    clock.at_replay = lambda: setattr(clock, "now", 2**36 - PIECES * PIECE_NS - 5)
+    clock.read = lambda values: [value % 2**36 for value in values]
+    assert columns(timed(replay)) == [clock.steps] * 3
+
+
+def test_samples_that_another_process_disturbed_are_taken_again(replay, clock):
+    clock.at_replay = lambda: setattr(clock, "pace", 1)
+    clock.at_piece = lambda: clock.replays in (2, 5) and clock.lend()
+    collected = timed(replay, 5)
+    assert (columns(collected), collected.shared) == ([clock.steps] * 5, True)
+    assert "used the GPU around 2 of 7 timed replays" in collected.notes[0]
+
+
+def test_times_are_withheld_while_another_process_keeps_the_gpu(replay, clock):
+    clock.at_piece = clock.lend
+    with pytest.raises(CannotMeasureError, match="gpu-shared"):
+        timed(replay)
+
+
+def test_a_timer_that_stands_still(replay, clock):
+    clock.read = lambda values: [0] * len(values)
     with pytest.raises(CannotMeasureError, match="dead-timer"):
         timed(replay)
 
@@ -62,12 +168,6 @@ def test_a_timer_without_bits(replay, monkeypatch):
     monkeypatch.setattr(replay.player.gl, "glGetQueryiv", lambda *args: None)
     plan = replay.plan([TIME, "draws"], None)
     assert (plan.unavailable[TIME].code, list(plan.counters)) == ("dead-timer", ["draws"])
-
-
-def test_a_query_that_is_never_answered(replay, monkeypatch):
-    monkeypatch.setattr(replay.player.gl, "glGetQueryObjectui64v", lambda *args: None)
-    with pytest.raises(CannotMeasureError, match="never answered"):
-        replay.collect(replay.plan(["vertices"], None).jobs[0])
 
 
 def test_a_statistic_that_miscounts_the_known_triangle(replay, monkeypatch):

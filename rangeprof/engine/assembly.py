@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..model.counters import TIME
-from ..model.profile import Profile, Range, quantile
+from ..model.profile import Profile, Range
 from ..model.reasons import Reason, reason
 from .interfaces import Collected
 from .layout import Floats
+from .nesting import medians
 from .planning import Plan
 
 # Counts and times come from different passes, so a saturated unit can read a little over 100%.
@@ -37,6 +38,8 @@ def assemble(
             found.samples.update(outcome.samples)
             found.missing.update(outcome.missing)
             found.notes += outcome.notes
+            found.shared |= outcome.shared
+            device = device | ({"clocks": outcome.clocks} if outcome.clocks else {})
 
     samples = {}
     for name, counter in plan.counters.items():
@@ -58,11 +61,12 @@ def assemble(
             ranges[row].missing[name] = missing.get(row, reason("undefined"))
 
     counters = {name: plan.counters[name] for name in samples}
-    replay = {**replay, "passes": passes}
-    return Profile(device, frame, replay, ranges, counters, samples, unavailable, found.notes)
+    replay = {**replay, "passes": passes, "gpu_shared": found.shared}
+    notes = list(dict.fromkeys(found.notes))
+    return Profile(device, frame, replay, ranges, counters, samples, unavailable, notes)
 
 
 def _over_time(amounts: Floats, times: Floats) -> Floats:
     """Rates over each range's own GPU time, in seconds; a sampling window would dilute them."""
-    seconds = quantile(np.ma.masked_invalid(times), 0.5).filled(np.nan)[:, None] / 1e9
+    seconds = medians(times)[:, None] / 1e9
     return np.asarray(amounts / np.where(seconds > 0, seconds, np.nan))

@@ -43,6 +43,7 @@ class Collected:
     missing: dict[str, dict[int, Reason]] = field(default_factory=dict)  # why, by counter and row
     notes: list[str] = field(default_factory=list)
     shared: bool = False  # another process used the GPU meanwhile
+    clocks: dict[str, int | None] = field(default_factory=dict)  # the GPU's, in MHz
 
 
 # Told after each repeat how many are finished, and how to get what they have given.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-_MANY_BOUNDARIES = 50
+_MANY_BOUNDARIES, _MOST_LEVELS = 50, 8
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Layout:
         for index, row in enumerate(self.rows):
             if row.path in parents:
                 levels[len(row.path)].append(index)
-        return levels
+        return levels[:_MOST_LEVELS]
 
     def total(self, per_interval: Floats) -> Floats:
         """For each row, the sum over its intervals; NaN if any of them is."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ..model.apis import ALIASES, APIS
 from ..model.counters import PORTABLE, PRESETS, TIME, Counter, is_vendor_name
-from ..model.errors import InputError
-from ..model.reasons import Reason
-from .interfaces import Job, Source
+from ..model.errors import InputError, cannot
+from ..model.reasons import Reason, reason
+from .interfaces import Absent, Job, Source
 
 
 class Request(NamedTuple):
@@ -39,6 +39,12 @@ def api_named(typed: str) -> str:
     return name
 
 
+def supported_api(typed: str) -> str:
+    if (name := api_named(typed)) == "direct3d":
+        raise cannot("direct3d")
+    return name
+
+
 def resolve(names: str | Sequence[str] | None, check_vendor: Callable[[str], None]) -> Request:
     """Expand presets. `check_vendor` raises InputError for a name that no vendor knows."""
     typed = names if isinstance(names, str) else ",".join(names or ["default"])
@@ -61,7 +67,8 @@ def resolve(names: str | Sequence[str] | None, check_vendor: Callable[[str], Non
 
 def plan(names: Sequence[str], sources: Mapping[str, Source], repeat: int | None) -> Plan:
     """Each source gets passes of its own, so that none disturbs the timers, which go first."""
-    probed = {name: sources[source_of(name)].probe(name) for name in names}
+    absent = Absent(reason("not-in-api"))
+    probed = {name: sources.get(source_of(name), absent).probe(name) for name in names}
     rates = [
         name for name, found in probed.items() if isinstance(found, Counter) and found.per_time
     ]
@@ -80,4 +87,6 @@ def plan(names: Sequence[str], sources: Mapping[str, Source], repeat: int | None
 
 
 def source_of(name: str) -> str:
-    return PORTABLE[name].source if name in PORTABLE else "hardware"
+    if name in PORTABLE:
+        return PORTABLE[name].source
+    return "patched" if "__sass_" in name else "hardware"

@@ -8,7 +8,7 @@ class Counter(NamedTuple):
     unit: str
     label: str  # a column heading
     description: str
-    source: str  # "timer", "calls", "statistics" or "hardware"
+    source: str  # "timer", "calls", "statistics", "hardware", "queue" or "patched"
     per_time: bool = False  # its source measures an amount, to be divided by the range's GPU time
 
 
@@ -59,6 +59,18 @@ _RATES = [
     ("rop_busy_pct", "percent", "ROP", "Time that the busiest colour output unit was active"),
     ("primitive_busy_pct", "percent", "prim.", "Time that the primitive distributor was active"),
 ]
+_QUEUE = [
+    ("transfer_bytes", "bytes", "moved", "Bytes that copies and fills moved"),
+    ("device_util_pct", "percent", "busy", "Share of the range's span in which a command ran"),
+]
+_PATCHED = [  # counted by rewriting a CUDA kernel
+    ("global_loads", "count", "loads", "Global load instructions, one per warp"),
+    ("global_stores", "count", "stores", "Global store instructions, one per warp"),
+    *[
+        (f"memory_{n}b", "count", f"{n} bit", f"Memory instructions of {n} bits, one per warp")
+        for n in (8, 16, 32, 64, 128)
+    ],
+]
 
 PORTABLE: dict[str, Counter] = {
     row[0]: Counter(*row, source, rows is _RATES)
@@ -68,6 +80,8 @@ PORTABLE: dict[str, Counter] = {
         ("statistics", _STATISTICS),
         ("hardware", _HARDWARE),
         ("hardware", _RATES),
+        ("queue", _QUEUE),
+        ("patched", _PATCHED),
     ]
     for row in rows
 }
@@ -92,6 +106,8 @@ PRESETS: dict[str, list[str]] = {
         "gs_invocations gs_primitives clipper_in clipper_out samples_passed vertex_threads "
         "vertex_instructions primitive_busy_pct rop_busy_pct",
         "statistics": f"draws dispatches {_STATISTIC_NAMES}",
+        "widths": " ".join(row[0] for row in _PATCHED),
+        "utilisation": "dispatches transfer_bytes device_util_pct",
     }.items()
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False  # `import rangeprof` loads this module, and must stay quick
 if TYPE_CHECKING:
+    from .profile import Profile
     from .reasons import Reason
 
 
@@ -25,6 +26,14 @@ class CannotMeasureError(RangeprofError):
     def __init__(self, why: Reason) -> None:
         super().__init__(why)
         self.reason = why
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the passes that were finished before it."""
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__()
+        self.profile = profile
 
 
 def cannot(code: str, detail: object = "") -> CannotMeasureError:

@@ -22,5 +22,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 partial.chmod(final.stat().st_mode)
             yield stream
         partial.replace(final)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = os.fspath(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
@@ -15,6 +15,7 @@ from .counters import Counter
 from .explanation import Explanation
 from .files import replacing
 from .reasons import Reason, reason
+from .timeline import Timeline
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -45,6 +46,7 @@ class Profile:
     unavailable: dict[str, Reason]  # those that were not
     notes: list[str]
     explanation: Explanation | None = None
+    timeline: Timeline | None = None
 
     def __post_init__(self) -> None:
         for name in self.counters:
@@ -69,10 +71,7 @@ class Profile:
 
     def shortfall(self, required: Sequence[str]) -> Reason | None:
         """Why one of these counters, or else every counter, went unmeasured."""
-        for name in required if self.counters else self.unavailable:
-            if why := self.unavailable.get(name):
-                return why._replace(cause=f"cannot measure {name}: {why.cause}")
-        return None
+        return shortfall(self.unavailable, required if self.counters else self.unavailable)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As JSON, which `rangeprof.load` and `rangeprof report` read."""
@@ -104,7 +103,7 @@ class Profile:
     def _state(self) -> tuple[object, ...]:
         samples = {name: array.tolist() for name, array in self.samples.items()}
         described = self.device, self.frame, self.replay, self.counters, self.notes
-        return *described, self.explanation, self.ranges, self.unavailable, samples
+        return *described, self.explanation, self.timeline, self.ranges, self.unavailable, samples
 
     def __repr__(self) -> str:
         return (
@@ -113,12 +112,21 @@ class Profile:
         )
 
 
+def shortfall(unavailable: dict[str, Reason], required: Iterable[str]) -> Reason | None:
+    for name in required:
+        if why := unavailable.get(name):
+            return why._replace(cause=f"cannot measure {name}: {why.cause}")
+    return None
+
+
 def mismatch(replay: dict[str, Any]) -> Reason | None:
     """Why a replay cannot be trusted to have done the original's work, if it cannot."""
     if replay.get("matches_original"):
         return None
     names = list(map(str, replay.get("differences", [])))
     listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+    if "runs" in replay:
+        return reason("runs-differ", listed)
     if replay.get("captured_on"):
         return reason("other-device", listed)
     return reason("replay-differs" if replay.get("repeatable") else "frame-varies", listed)

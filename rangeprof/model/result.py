@@ -12,12 +12,9 @@ from .counters import Counter
 from .errors import InputError
 from .profile import Profile, Range, plain
 from .reasons import Reason
+from .timeline import Timeline
 
 SCHEMA = 1
-
-
-def _reason(why: Reason) -> dict[str, str]:
-    return {"reason": why.code, "cause": why.cause, "remedy": why.remedy}
 
 
 def _parse_reason(entry: dict[str, Any]) -> Reason:
@@ -41,15 +38,17 @@ def dumps(profile: Profile) -> str:
                 "values": row.values,
                 "spread": {name: plain(column[i]) for name, column in spreads.items()},
                 "samples": {name: list(map(plain, rows[i])) for name, rows in samples.items()},
-                "missing": {name: _reason(why) for name, why in row.missing.items()},
+                "missing": {name: why.as_json() for name, why in row.missing.items()},
             }
             for i, row in enumerate(profile.ranges)
         ],
-        "unavailable": [{"counter": c, **_reason(why)} for c, why in profile.unavailable.items()],
+        "unavailable": [{"counter": c, **why.as_json()} for c, why in profile.unavailable.items()],
         "notes": profile.notes,
     }
     if profile.explanation:
         document["explanation"] = explanation.to_json(profile.explanation)
+    if profile.timeline:
+        document["timeline"] = profile.timeline.to_json()
     return json.dumps(document, allow_nan=False) + "\n"
 
 
@@ -102,6 +101,7 @@ def _profile(document: dict[str, Any]) -> Profile:
         },
         unavailable={entry["counter"]: _parse_reason(entry) for entry in document["unavailable"]},
         notes=list(map(str, document["notes"])),
+        timeline=Timeline.from_json(document["timeline"]) if document.get("timeline") else None,
         explanation=explanation.from_json(found)
         if (found := document.get("explanation"))
         else None,

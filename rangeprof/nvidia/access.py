@@ -54,6 +54,14 @@ def gpu_of(device: Device) -> nvml.Gpu | None:
     return None
 
 
+def uuid_at(address: str) -> str | None:
+    """Of the NVIDIA GPU at a PCI address, if this is one and there is one."""
+    with suppress(CannotMeasureError):
+        if pci.address(address) and (gpu := nvml.matching({"pci": address})):
+            return gpu.uuid
+    return None
+
+
 def misplaced(device: Device) -> Reason | None:
     """Why a context is not on the machine's NVIDIA GPU, if there is one and it is not."""
     if _is_nvidia(device):
@@ -125,16 +133,30 @@ def _restricted(gpu: nvml.Gpu) -> bool:
     return False
 
 
-def _ask_library(gpu: nvml.Gpu, loader: str) -> Access | list[Reason]:
+def chip_of(gpu: nvml.Gpu) -> str | None:
+    """Its chip's name, whether or not it may be sampled."""
+    for loader in "EGL", "CUDA":
+        with suppress(LibraryError, NvperfError):
+            return (_locate(gpu, loader) or (0, None))[1]
+    return None
+
+
+def _locate(gpu: nvml.Gpu, loader: str) -> tuple[int, str] | None:
+    """The library's index for a GPU, which is not NVML's, and its chip."""
     for step in ("InitializeHost", "InitializeTarget", f"{loader}_LoadDriver"):
         call(step)
     ids = (_PciId * call("GetDeviceCount").count)()
     call("Device_GetPciBusIds", ids=ids, count=len(ids))
-    places = [(each.domain, each.bus, each.device) for each in ids]
-    if gpu.address not in places:
+    for index, each in enumerate(ids):
+        if (each.domain, each.bus, each.device) == gpu.address:
+            return index, (call("Device_GetNames", device=index).chip or b"").decode()
+    return None
+
+
+def _ask_library(gpu: nvml.Gpu, loader: str) -> Access | list[Reason]:
+    if not (located := _locate(gpu, loader)):
         return [reason("sampler-failed", f"it lists no GPU at {gpu.describe()['pci']}")]
-    index = places.index(gpu.address)
-    chip = (call("Device_GetNames", device=index).chip or b"").decode()
+    index, chip = located
     support = call("GPU_PeriodicSampler_IsGpuSupported", device=index)
     codes = [code for field, (code, no) in _LEVELS.items() if getattr(support, field) in no]
     if not codes and call("Device_GetMigAttributes", device=index).partition:

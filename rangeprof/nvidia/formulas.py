@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ..engine.planning import unknown
 from ..model.counters import PORTABLE, Counter
-from ..model.errors import InputError
+from ..model.errors import CannotMeasureError, InputError
 from ..model.reasons import Reason, reason
 from .catalogue import COUNTER, RATIO, Catalogue, catalogue
-from .nvperf import LibraryError
+from .nvperf import LibraryError, NvperfError, explain
 
 # One chip of each design, from Turing to Blackwell.
 CHIPS = ("TU104", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202")
@@ -119,6 +119,16 @@ def _term(chip: Catalogue, metric: str) -> Term:
         return Term(metric, suffix in ("sum", "avg", "min", "max"))
     clock = f"{base.rpartition('.')[2].partition('__')[0]}__cycles_elapsed.avg"
     return Term(metric, True, clock if chip.has(clock) else "sm__cycles_elapsed.avg")
+
+
+def named(chip: str) -> Catalogue:
+    """The catalogue of a chip that a user has named."""
+    try:
+        return catalogue(chip.upper())
+    except NvperfError:
+        raise unknown("chip", chip.upper(), CHIPS, f"try one of {', '.join(CHIPS)}") from None
+    except LibraryError as error:
+        raise CannotMeasureError(explain(error)) from error
 
 
 def check_name(name: str) -> None:

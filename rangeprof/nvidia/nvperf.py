@@ -12,6 +12,7 @@ from typing import Any
 
 from ..model.reasons import Reason, reason
 
+_FILE = "libnvperf_host.so"
 _STATUSES = {
     10: "no-nvidia-driver",
     14: "unsupported-architecture",
@@ -127,15 +128,18 @@ def explain(error: Exception) -> Reason:
     return reason(_STATUSES.get(getattr(error, "status", 0), "sampler-failed"), error)
 
 
+def folder() -> Path:
+    """Where the wheel's libraries are."""
+    spec = importlib.util.find_spec("nvidia")
+    for root in (spec and spec.submodule_search_locations) or ():
+        if (found := Path(root, "cu13", "lib")).joinpath(_FILE).exists():
+            return found
+    raise LibraryError("the nvidia-cuda-cupti 13 package is not installed")
+
+
 @cache
 def _library() -> ct.CDLL:
-    spec = importlib.util.find_spec("nvidia")
-    for folder in (spec and spec.submodule_search_locations) or ():
-        path = Path(folder, "cu13", "lib", "libnvperf_host.so")
-        if path.exists():
-            break
-    else:
-        raise LibraryError("the nvidia-cuda-cupti 13 package is not installed")
+    path = folder() / _FILE
     try:
         library = ct.CDLL(str(path))
     except OSError as error:

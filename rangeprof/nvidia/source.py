@@ -1,7 +1,7 @@
 """NVIDIA's hardware counters as a counter source."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .windows import Sample, Windows
 
 _REPEATS = 3
 _MOST_POLLUTED = 8
+_LONG_PLAN, _SPARE_PASSES = 8, 0.25  # passes, and the share more that splitting them may cost
 # Zero on an idle GPU and the same in every run of a frame, unless another process adds to it.
 WITNESS = "sm__inst_executed.sum"
 
@@ -28,6 +29,25 @@ def schedule(chip: Catalogue, counters: tuple[str, ...]) -> Schedule:
     formulas = [formula(chip, name) for name in counters]
     metrics = [m for each in formulas if isinstance(each, Formula) for m in each.metrics()]
     return chip.schedule(dict.fromkeys([*metrics, WITNESS]))
+
+
+def groups(chip: Catalogue, counters: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """A long plan in parts, so that a fault in a late pass spares the counters of early ones."""
+
+    def passes(group: tuple[str, ...]) -> int:
+        return schedule(chip, group).passes
+
+    pending, parts, spare = [counters], [], int(passes(counters) * _SPARE_PASSES)
+    while pending:
+        group = pending.pop(0)
+        halves = group[: len(group) // 2], group[len(group) // 2 :]
+        long = len(group) > 1 and passes(group) > _LONG_PLAN
+        if long and (cost := sum(map(passes, halves)) - passes(group)) <= spare:
+            spare -= cost
+            pending += halves
+        else:
+            parts.append(group)
+    return sorted(parts, key=passes)
 
 
 class HardwareSource:
@@ -47,48 +67,31 @@ class HardwareSource:
 
     def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
         tiers = 1 + len(self._workload.layout.parent_levels())
-        passes = schedule(self._chip, tuple(counters)).passes * tiers
-        return [Job("hardware", tuple(counters), passes, repeat or _REPEATS)]
+        return [
+            Job("hardware", group, schedule(self._chip, group).passes * tiers, repeat or _REPEATS)
+            for group in groups(self._chip, tuple(counters))
+        ]
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
         """A drained GPU has cold caches, so parents of many rows are sampled without them."""
         layout, planned = self._workload.layout, schedule(self._chip, job.counters)
         levels = layout.parent_levels()
         tiers = [sorted(set(range(len(layout.rows))).difference(*levels)), *levels]
+        merge = partial(self._merged, job, tiers)
         try:
             cut = [Windows(self._device, self._chip, planned, self._workload, r) for r in tiers]
-            quiet, polluted = self._sample(cut, job.repeats, tick)
+            return self._sample(cut, job.repeats, tick, merge)
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error
-        if not quiet:
-            raise cannot("gpu-shared")
-        formulas = [self._formulas[name] for name in job.counters]
-        merged = Collected(
-            {name: np.empty((len(layout.rows), len(quiet))) for name in job.counters}
-        )
-        for rows, samples in zip(tiers, zip(*quiet, strict=True), strict=True):
-            part = decode(formulas, samples)
-            merged.notes += [note for note in part.notes if note not in merged.notes]
-            for name, values in part.samples.items():
-                merged.samples[name][rows] = values
-                gaps = {rows[row]: why for row, why in part.missing[name].items()}
-                merged.missing.setdefault(name, {}).update(gaps)
-        if levels:
-            merged.notes.append(
-                "For hardware counters each innermost row starts with cold caches, so its memory "
-                "traffic is more than its share of its parent's."
-            )
-        if polluted:
-            merged.notes.append(
-                f"Another process used the GPU in {polluted} of {polluted + len(quiet)} samples, "
-                "which are left out. It may have added to the other figures too."
-            )
-        return merged
 
     def _sample(
-        self, tiers: list[Windows], repeats: int, tick: Callable[[], object]
-    ) -> tuple[list[list[Sample]], int]:
-        """A sample of each tier for each repeat, and how many repeats had to be left out."""
+        self,
+        tiers: list[Windows],
+        repeats: int,
+        tick: Callable[[], object],
+        merge: Callable[[list[list[Sample]], int], Collected],
+    ) -> Collected:
+        """`merge` takes a sample of each tier for each quiet repeat, and how many were not."""
         quiet: list[list[Sample]] = []
         polluted = 0
         size = sampler.first_buffer_size(self._device, max(each.most_triggers for each in tiers))
@@ -99,12 +102,45 @@ class HardwareSource:
                         samples = [each.sample(tick) for each in tiers]
                         if any(each.values[WITNESS][-each.empty :].any() for each in samples):
                             polluted += 1
-                        else:
-                            quiet.append(samples)
-                return quiet, polluted
+                            continue
+                        quiet.append(samples)
+                        if self._keep and len(quiet) < repeats:
+                            self._keep(len(quiet), partial(merge, quiet, polluted))
+                return merge(quiet, polluted)
             except sampler.BufferFullError:
                 if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
                     raise
+
+    def _merged(
+        self, job: Job, tiers: list[list[int]], quiet: list[list[Sample]], polluted: int
+    ) -> Collected:
+        if not quiet:
+            raise cannot("gpu-shared")
+        taken = len(quiet) + polluted
+        if polluted:  # that process may also have run within a range, and in no empty window
+            totals = [sum(np.nansum(each.values[WITNESS]) for each in tier) for tier in quiet]
+            quiet = [q for q, total in zip(quiet, totals, strict=True) if total == min(totals)]
+        formulas = [self._formulas[name] for name in job.counters]
+        shape = len(self._workload.layout.rows), len(quiet)
+        merged = Collected({name: np.empty(shape) for name in job.counters}, shared=bool(polluted))
+        for rows, samples in zip(tiers, zip(*quiet, strict=True), strict=True):
+            part = decode(formulas, samples)
+            merged.notes += [note for note in part.notes if note not in merged.notes]
+            for name, values in part.samples.items():
+                merged.samples[name][rows] = values
+                gaps = {rows[row]: why for row, why in part.missing[name].items()}
+                merged.missing.setdefault(name, {}).update(gaps)
+        if len(tiers) > 1:
+            merged.notes.append(
+                "For hardware counters each innermost row starts with cold caches, so its memory "
+                "traffic is more than its share of its parent's."
+            )
+        if polluted:
+            merged.notes.append(
+                f"Another process used the GPU in {taken - len(quiet)} of {taken} samples, "
+                "which are left out. It may have added to the other figures too."
+            )
+        return merged
 
 
 def decode(formulas: Sequence[Formula], samples: Sequence[Sample]) -> Collected:

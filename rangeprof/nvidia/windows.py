@@ -18,7 +18,7 @@ from . import sampler
 from .catalogue import Catalogue, Schedule
 
 # Empty windows follow each run, to learn what ticks on an idle GPU: the seconds that each lasts.
-_EMPTY = (0, 0, 0, 0.002, 0, 0, 0, 0.002, 0, 0)
+EMPTY = (0, 0, 0, 0.002, 0, 0, 0, 0.002, 0, 0)
 _DECODE_S = 1e-4  # about what a window takes to decode and add up
 # A frame with more windows than these allow is sampled a chunk to a run.
 _IMAGE_BYTES, _MOST_WINDOWS = 128 << 20, 2048
@@ -51,11 +51,11 @@ class Windows:
         self._raw, self._local, self._wide = (sampler.Images(device, schedule) for _ in range(3))
         one, two = map(self._raw.size, (1, 2))
         self._chunk = max(1, min(_MOST_WINDOWS, _IMAGE_BYTES // max(1, two - one)))
-        self.most_triggers = min(self._chunk, len(self._busy)) + len(_EMPTY) + 1
+        self.most_triggers = min(self._chunk, len(self._busy)) + len(EMPTY) + 1
 
     def sample(self, tick: Callable[[], object]) -> Sample:
         count, schedule = len(self._members), self._schedule
-        values = np.full((count + len(_EMPTY), len(schedule.metrics)), np.nan)
+        values = np.full((count + len(EMPTY), len(schedule.metrics)), np.nan)
         durations = np.zeros((schedule.passes, len(values)))
         holder: dict[str, int] = {}
         local, wide, parts = self._split()
@@ -66,7 +66,7 @@ class Windows:
             pairs = [(row, window - first + 1) for row in rows for window in self._members[row]]
             if chunk == 0:
                 rows = [*rows, *range(count, len(values))]
-                pairs += [(count + i, len(intervals) + 1 + i) for i in range(len(_EMPTY))]
+                pairs += [(count + i, len(intervals) + 1 + i) for i in range(len(EMPTY))]
             slot = {row: index for index, row in enumerate(rows)}
             sums = sampler.Sums(self._local, len(rows) or 1)
             for index in range(schedule.passes):
@@ -88,8 +88,8 @@ class Windows:
                 m: durations[holder[m]] if m in holder else durations.mean(0)
                 for m in schedule.metrics
             },
-            np.array([*map(len, self._members), *[1] * len(_EMPTY)], float),
-            len(_EMPTY),
+            np.array([*map(len, self._members), *[1] * len(EMPTY)], float),
+            len(EMPTY),
         )
 
     def _split(self) -> tuple[list[list[int]], dict[int, int], list[list[tuple[int, int]]]]:
@@ -125,14 +125,14 @@ class Windows:
                 work.finish()
                 trigger()
             if boundary == last:
-                for seconds in _EMPTY:
+                for seconds in EMPTY:
                     time.sleep(seconds)
                     trigger()
 
         work.restore()
         with sampler.sampling(self._device, self._schedule, index) as trigger:
             work.run(at_boundary)
-        triggers = len(stops) + len(_EMPTY)
+        triggers = len(stops) + len(EMPTY)
         # The GPU has mostly idled, and would drop its clock if it went on so while we decode.
         work.occupy(triggers * _DECODE_S)
         image = self._raw.fresh(triggers + 1)

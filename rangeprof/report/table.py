@@ -18,7 +18,7 @@ _GAP = 2
 _BAR = 8
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
     title: str
     cells: list[str]
     align: str = "right"
@@ -40,7 +40,7 @@ def _shortened(text: str, most: int) -> str:
     return text
 
 
-def _tree(ranges: list[Range]) -> list[str]:
+def tree(ranges: list[Range]) -> list[str]:
     last = {row.path[:-1]: row.path for row in ranges[1:]}
     names = ["frame"]
     for row in ranges[1:]:
@@ -53,32 +53,32 @@ def _tree(ranges: list[Range]) -> list[str]:
     return names
 
 
-def _bar(share: float) -> str:
+def bar(share: float) -> str:
     full, eighths = divmod(round(min(share, 1) * _BAR * 8), 8)
     return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
-def _columns(profile: Profile, counter: Counter) -> list[_Column]:
+def _columns(profile: Profile, counter: Counter) -> list[Column]:
     name, rows = counter.name, profile.ranges
     values = [row.values[name] for row in rows]
     cells = [
         summary.mark(row.missing.get(name)) if value is None else quantity(value, counter.unit)
         for row, value in zip(rows, values, strict=True)
     ]
-    columns = [_Column(safe(counter.label), cells)]
+    columns = [Column(safe(counter.label), cells)]
     if name == TIME and (whole := values[0]):
         spreads = zip(profile.spread(name).tolist(), values, strict=True)
         columns += [
-            _Column("±", [percent(100 * s / v) if v and s is not None else "" for s, v in spreads]),
-            _Column("share", ["" if v is None else percent(100 * v / whole) for v in values]),
-            _Column("", ["", *(_bar((v or 0) / whole) for v in values[1:])], "left"),
+            Column("±", [percent(100 * s / v) if v and s is not None else "" for s, v in spreads]),
+            Column("share", ["" if v is None else percent(100 * v / whole) for v in values]),
+            Column("", ["", *(bar((v or 0) / whole) for v in values[1:])], "left"),
         ]
     return columns
 
 
-def _packed(groups: list[list[_Column]], room: int) -> list[list[_Column]]:
+def _packed(groups: list[list[Column]], room: int) -> list[list[Column]]:
     """A group that does not fit beside the one before starts a table of its own."""
-    tables: list[list[_Column]] = []
+    tables: list[list[Column]] = []
     left = 0
     for group in groups:
         if sum(column.width + _GAP for column in group) > left:
@@ -92,8 +92,21 @@ def _packed(groups: list[list[_Column]], room: int) -> list[list[_Column]]:
     return tables
 
 
+def laid_out(columns: list[Column]) -> str:
+    # The titles go in as a row, since tabulate would widen each column for a header.
+    titles = [column.title for column in columns]
+    rules = ["─" * column.width * bool(column.title) for column in columns]
+    return tabulate(
+        [titles, rules, *zip(*(column.cells for column in columns), strict=True)],
+        tablefmt="plain",
+        colalign=[column.align for column in columns],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    )
+
+
 def render(profile: Profile) -> str:
-    names = _Column("range", _tree(profile.ranges), "left")
+    names = Column("range", tree(profile.ranges), "left")
     zero = [n for n in profile.counters if all(row.values[n] == 0 for row in profile.ranges)]
     zero = zero if len(zero) < len(profile.counters) else []
     shown = [counter for name, counter in profile.counters.items() if name not in zero]
@@ -103,18 +116,7 @@ def render(profile: Profile) -> str:
     ]
     blocks = [wrapped(summary.heading(profile.device, profile.frame, profile.replay))]
     for table in _packed(groups, WIDTH - names.width):
-        columns = [names, *table]
-        # The titles go in as a row, since tabulate would widen each column for a header.
-        titles = [column.title for column in columns]
-        rules = ["─" * column.width * bool(column.title) for column in columns]
-        text = tabulate(
-            [titles, rules, *zip(*(column.cells for column in columns), strict=True)],
-            tablefmt="plain",
-            colalign=[column.align for column in columns],
-            disable_numparse=True,
-            preserve_whitespace=True,
-        )
-        blocks.append(text)
+        blocks.append(laid_out([names, *table]))
     notes = [safe(f"Zero in every range: {', '.join(zero)}")] if zero else []
     blocks.append(wrapped(notes + summary.footnotes(profile)))
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -32,6 +32,7 @@ def profile(
     by: str = "range",
     repeat: int | None = None,
     device: str | int | None = None,
+    api: str | None = None,
     frame_end: str | None = None,
     wait: bool = False,
     timeout: float = TIMEOUT_S,
@@ -41,8 +42,9 @@ def profile(
     `target` is a script or a capture, or the words of a command line: `["game.py", "--level", "2"]`
     or `["-m", "game"]`. It raises InputError or CannotMeasureError, the latter also if a counter
     that was named is unavailable. It warns if the replay's output differs from the original's.
+    After Ctrl-C, the KeyboardInterrupt has what was finished as its `profile`, if anything was.
     """
-    asked, required = request.measurement(counters, by, repeat, device)
+    asked, required = request.measurement(counters, by, repeat, device, api)
     options = Options(frame, frame_end, wait, timeout)
     result = measure.profile(parse(target), options, asked, _Quiet())
     if why := result.shortfall(required):

@@ -1,20 +1,50 @@
-"""What the two kinds of child process have in common."""
+"""What the kinds of child process have in common."""
 
+import os
 import platform
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..model.errors import cannot
 
 ROOT = str(Path(__file__).parents[2])  # from which a child imports this very rangeprof
+_START = (
+    "import sys; sys.path[:] = [sys.argv[1], *filter(None, sys.path)]; "
+    "from pkgutil import resolve_name; resolve_name(sys.argv[2])(*sys.argv[3:])"
+)
+_SET_PARENT_DEATH_SIGNAL = 1
+_KILLED_S = 5.0  # a process that is stuck in a driver outlasts even SIGKILL
 
 
 def require_platform() -> None:
     if (sys.platform, platform.machine(), platform.libc_ver()[0]) != ("linux", "x86_64", "glibc"):
         raise cannot("unsupported-platform", platform.platform())
+
+
+def python(
+    function: str, *args: object, pass_fds: Sequence[int] = (), output: int = 2, **variables: str
+) -> "subprocess.Popen[bytes]":
+    """Call our own "module:function" with the arguments as text, out of the reach of Ctrl-C."""
+    return subprocess.Popen(
+        [sys.executable, "-c", _START, ROOT, function, *map(str, args)],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables,
+        pass_fds=pass_fds,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    )
+
+
+def die_with_parent() -> None:
+    """In a child, which might otherwise hang on with the GPU after its parent has been killed."""
+    import ctypes
+
+    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
 def ending(status: int) -> str:
@@ -32,4 +62,5 @@ def stop(process: "subprocess.Popen[bytes]", *steps: tuple[int, float]) -> None:
                 process.wait(seconds)
     finally:
         process.kill()
-        process.wait()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_KILLED_S)

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..engine.assembly import assemble
-from ..engine.interfaces import Collected
-from ..model.errors import CannotMeasureError, InputError
+from ..engine.planning import Plan
+from ..model.errors import InputError, Interrupted
 from ..model.profile import Profile
-from ..model.reasons import Reason
 from .children import require_platform
+from .jobs import Jobs
 from .options import Options
 from .program import record
 from .target import Program
@@ -34,6 +34,7 @@ class Measurement(NamedTuple):
     by: str = "range"
     repeat: int | None = None
     device: str | None = None
+    api: str | None = None
 
 
 def capture(
@@ -70,42 +71,47 @@ def verdict(opened: "Opened", *later: "Outputs") -> dict[str, Any]:
 def profile(
     target: Program | Path, options: Options, asked: Measurement, feedback: Feedback
 ) -> Profile:
+    """Raises `Interrupted`, with what is finished, on Ctrl-C."""
     require_platform()
     with ExitStack() as stack:
-        worker = stack.enter_context(closing(Worker(options.timeout)))
+        jobs = stack.enter_context(closing(Jobs(options.timeout)))
         path, environment = target, None
         if isinstance(target, Program):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             environment = record(target, path, options, feedback.say).environment
-        opening = "open", str(path), asked.by, asked.device, environment
-        opened: Opened = worker.call(*opening)
+        opened = jobs.open(str(path), asked.by, asked.device, environment)
         if options.frame not in (None, opened.frame["number"]):
             raise InputError(f"{path} holds frame {opened.frame['number']}, not {options.frame}")
-        plan = worker.call("plan", asked.counters, asked.repeat)
-        feedback.begin(sum(job.passes * job.repeats for job in plan.jobs))
-        outcomes: list[Collected | Reason] = []
-        clocks: list[dict[str, int | None]] = []
-        for job in plan.jobs:
-            if not worker.alive:  # the job before took it down
-                worker = stack.enter_context(closing(Worker(options.timeout)))
-                worker.call(*opening)
-                worker.call("plan", asked.counters, asked.repeat)
-            try:
-                outcomes.append(worker.call("collect", job, tick=feedback.tick))
-            except CannotMeasureError as error:
-                outcomes.append(error.reason)
-        later = []
-        if worker.alive:
-            outputs, clocks = worker.call("finish")
-            later.append(outputs)
-    device, notes = dict(opened.device), list(opened.notes)
-    if speeds := sorted(each["sm_mhz"] or 0 for each in clocks):
-        device["clocks"] = {**clocks[-1], "sm_mhz": speeds[len(speeds) // 2] or None}
-        if speeds[0] < 0.95 * speeds[-1]:
-            notes.append(f"The GPU's clock moved between {speeds[0]} and {speeds[-1]} MHz.")
-    return assemble(
-        plan, opened.ranges, outcomes, device, opened.frame, verdict(opened, *later), notes
-    )
+        for warning in opened.warnings:
+            feedback.say(warning)
+        planned = jobs.plan(asked.counters, asked.repeat)
+        feedback.begin(sum(job.passes * job.repeats for job in planned.jobs))
+        try:
+            jobs.run(planned, feedback.tick)
+            jobs.check_again()
+        except KeyboardInterrupt:
+            partial = _assembled(opened, planned, jobs)
+            if partial.counters:
+                raise Interrupted(partial) from None
+            raise
+        return _assembled(opened, planned, jobs)
+
+
+def _assembled(opened: "Opened", planned: Plan, jobs: Jobs) -> Profile:
+    replayed = verdict(opened, *jobs.later) | {"faults": [why.as_json() for why in jobs.faults]}
+    ran = planned._replace(jobs=[job for job, _ in jobs.outcomes])
+    outcomes, notes = [outcome for _, outcome in jobs.outcomes], opened.notes + jobs.notes
+    return assemble(ran, opened.ranges, outcomes, opened.device, opened.frame, replayed, notes)
+
+
+def plan(
+    capture: Path | None, asked: Measurement, chip: str | None, timeout: float
+) -> tuple[dict[str, Any], Plan]:
+    """The device, and the passes that a capture takes, or else a frame of a few ranges."""
+    require_platform()
+    with closing(Jobs(timeout)) as jobs:
+        opened = jobs.open(capture and str(capture), asked.by, asked.device, None)
+        return opened.device, jobs.plan(asked.counters, asked.repeat, chip)
 
 
 def replay(
@@ -115,5 +121,5 @@ def replay(
     require_platform()
     with closing(Worker(timeout)) as worker:
         opened = worker.call("open", str(path), "range", device, None)
-        outputs, _ = worker.call("finish")
+        outputs = worker.call("finish")
         return opened, verdict(opened, outputs), worker.call("picture") if picture else None

@@ -13,15 +13,22 @@ MOST_REPEATS = 100_000
 def _check_vendor_name(name: str) -> None:
     from ..nvidia.formulas import check_name
 
-    check_name(name)
+    if planning.source_of(name) == "hardware":
+        check_name(name)
 
 
 def measurement(
-    counters: str | Sequence[str] | None, by: str, repeat: int | None, device: str | int | None
+    counters: str | Sequence[str] | None,
+    by: str,
+    repeat: int | None,
+    device: str | int | None,
+    api: str | None = None,
 ) -> tuple[Measurement, list[str]]:
     """Also the counters that were named, and so have to be measured."""
     check_choice("by", by, VIEWS)
     check_count("repeat", repeat, MOST_REPEATS)
     request = planning.resolve(counters, _check_vendor_name)
     choice = None if device is None else str(device)
-    return Measurement(request.counters, by, repeat, choice), request.required
+    if api is not None:
+        api = planning.supported_api(api).replace("gles", "opengl")  # they are captured alike
+    return Measurement(request.counters, by, repeat, choice, api), request.required

@@ -1,7 +1,9 @@
 """A headless context like the captured one, on the same GPU where that can be had."""
 
 import ctypes as ct
+import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from ...model.errors import CannotMeasureError, InputError, cannot
@@ -13,6 +15,7 @@ _SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT = 0x3033, 1, 0x3040, 
 _MAJOR, _MINOR, _PROFILE, _CORE_BIT, _COMPATIBILITY_BIT = 0x3098, 0x30FB, 0x30FD, 1, 2
 _WIDTH, _HEIGHT, _COLORSPACE, _SRGB = 0x3057, 0x3056, 0x309D, 0x3089
 _COMPONENT_TYPE, _FLOAT = 0x3339, 0x333B
+_TOLD_OF_RESETS = 0x31BD, 0x31BF  # a reset loses the context, and the driver says so
 _BITS = {
     "red": 0x3024,
     "green": 0x3023,
@@ -86,8 +89,11 @@ class _Egl:
         self("BindAPI", _OPENGL_API)
         config = self._config(display, window or {})
         profile = _PROFILE, _COMPATIBILITY_BIT if original["compatibility"] else _CORE_BIT
-        for major, minor in map(int, original["version"][:3].split(".")), (3, 3):
-            wanted = _attributes(_MAJOR, major, _MINOR, minor, *profile)
+        # OpenGL ES is replayed on the latest desktop version.
+        asked = re.match(r"(\d)\.(\d)", original["version"])
+        versions = [tuple(map(int, asked.groups()))] if asked else [(4, 6), (4, 5)]
+        for (major, minor), told in product([*versions, (3, 3)], [_TOLD_OF_RESETS, ()]):
+            wanted = _attributes(_MAJOR, major, _MINOR, minor, *profile, *told)
             if context := self.handle("CreateContext", display, config, None, wanted):
                 break
         else:

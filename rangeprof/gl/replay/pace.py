@@ -1,8 +1,11 @@
 """Keeping a GPU ahead of itself: at its working clock, and never waiting for the CPU."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from ...engine.layout import Floats
 from ..api import Api
 from ..shaders import own_program, using
 from ..table import enums as GL
@@ -12,6 +15,8 @@ FILLER_NS = 5_000_000
 # 0.3 s. So steady is not warm until it has lasted.
 _PLATEAU_S, _RAMP_S = 0.6, 4.0
 _SLOW = 1.03
+PIECES = 10  # of a filler that is watched for interruptions
+_JITTER, _JITTER_NS = 1.25, 50_000  # how much longer than the others a piece may be by itself
 
 
 class Filler:
@@ -22,13 +27,30 @@ class Filler:
         self._at_full_clock = at_full_clock
         self._turns = 1000
         self._best_per_turn = 0.0
+        self._undisturbed_per_turn = float("inf")
 
-    def queue(self) -> None:
+    def queue(self, stamps: Sequence[int] = ()) -> None:
+        """With `PIECES` queries it runs in equal pieces, each after a timestamp."""
         gl = self._gl
         with using(gl, self._program):
-            gl.glUniform1ui(0, self._turns)
-            gl.glDispatchCompute(1, 1, 1)
-        gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)  # or what follows could overlap it
+            gl.glUniform1ui(0, self._turns // (len(stamps) or 1))
+            for stamp in stamps or [0]:
+                if stamp:
+                    gl.glQueryCounter(stamp, GL.TIMESTAMP)
+                gl.glDispatchCompute(1, 1, 1)
+                gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)  # or what follows could overlap it
+
+    def lost(self, pieces: Floats) -> float:
+        """The share of these pieces' time for which another process had the GPU.
+
+        A GPU runs one context at a time, in slices that are longer than a piece. So most pieces
+        take their own time, and those that were interrupted stand out.
+        """
+        usual = float(np.quantile(pieces, 0.25))
+        if not usual:
+            return 0.0
+        self._undisturbed_per_turn = usual * PIECES / self._turns
+        return float((pieces - usual)[pieces > usual * _JITTER + _JITTER_NS].sum() / pieces.sum())
 
     def _per_turn(self) -> float:
         """Run it, and resize it to last FILLER_NS. The CPU's clock is fine enough for that."""
@@ -37,7 +59,8 @@ class Filler:
         self.queue()
         self._gl.glFinish()
         per_turn = (time.perf_counter_ns() - start) / self._turns
-        self._turns = max(1000, min(self._turns * 8, int(FILLER_NS / per_turn)))
+        own = min(per_turn, self._undisturbed_per_turn)
+        self._turns = max(1000, min(self._turns * 8, int(FILLER_NS / own)))
         return per_turn
 
     def warm(self) -> None:

@@ -7,6 +7,7 @@ CPU wait for the GPU gets a segment of its own.
 
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,11 +18,13 @@ from ...model.errors import cannot
 from ..table import enums as GL
 from . import queries
 from .binder import Op, execute
-from .pace import FILLER_NS, Filler
+from .pace import FILLER_NS, PIECES, Filler
 from .workload import Frame
 
 _SUBMIT_NS = FILLER_NS * 0.4
 _BLOCKED_NS = FILLER_NS * 0.3
+_DRIFT = 1.01  # of the GPU's clock against the CPU's, at most
+_DISJOINT = 0x8FBB  # GL_EXT_disjoint_timer_query
 
 
 class _Segment(NamedTuple):
@@ -29,6 +32,8 @@ class _Segment(NamedTuple):
     stamps: list[int]
     intervals: list[int]  # of the layout, for the time between each stamp and the next
     blocks: bool
+    steps: tuple[int, int]
+    watch: list[int]  # the stamps in the filler before it
 
 
 def differences(stamps: list[int], bits: int, wall_ns: int) -> Floats:
@@ -42,6 +47,8 @@ class Stamps:
         self._frame, self._filler, self._gl = frame, filler, frame.player.gl
         self._bits = self._gl.one("glGetQueryiv", GL.TIMESTAMP, GL.QUERY_COUNTER_BITS)
         self.waiting: set[int] = set()  # intervals in which the GPU had to wait for the CPU
+        self.lost = 0.0  # the share of the GPU that another process took around the last sample
+        self._tells_of_jumps = "GL_EXT_disjoint_timer_query" in self._gl.extensions()
         self._segments = [self._segment(*piece) for piece in self._survey()]
 
     def _survey(self) -> list[tuple[int, int, bool]]:
@@ -52,6 +59,7 @@ class Stamps:
         cuts, blocking = {0, len(ops)}, set()
         frame.restore()
         opened = None
+        frame.trail.at(0, len(ops))
         for step, (function, args) in enumerate(ops):
             if step not in sealed and (opened is None or clock() - opened > _SUBMIT_NS):
                 cuts.add(step)
@@ -72,37 +80,67 @@ class Stamps:
         work = player.outline.work
         at = bisect_left(work, start, key=lambda each: each.start)
         if blocks and (at == len(work) or work[at].start != start):
-            return _Segment(player.ops[start:end], [], [], blocks)  # a wait, with no work to time
+            # A wait, with no work to time.
+            return _Segment(player.ops[start:end], [], [], blocks, (start, end), [])
         first = bisect_right(boundaries, start)
         edges = [start, *boundaries[first : bisect_left(boundaries, end)], end]
         stamps = queries.generate(self._gl, len(edges))
         ops: list[Op] = []
         for query, (a, b) in zip(stamps, pairwise([*edges, end]), strict=True):
             ops += [(self._gl.glQueryCounter, (query, GL.TIMESTAMP)), *player.ops[a:b]]
-        return _Segment(ops, stamps, list(range(first - 1, first + len(edges) - 2)), blocks)
+        intervals = list(range(first - 1, first + len(edges) - 2))
+        watch = queries.generate(self._gl, PIECES)
+        return _Segment(ops, stamps, intervals, blocks, (start, end), watch)
 
-    def _open(self) -> None:
+    def _open(self, watch: Sequence[int] = ()) -> None:
         self._gl.glFinish()
-        self._filler.queue()
+        self._filler.queue(watch)
         self._gl.glFlush()
 
+    def _jumped(self) -> bool:
+        """Whether the driver says that its clock has, since it was last asked."""
+        return self._tells_of_jumps and bool(self._gl.integer(_DISJOINT))
+
+    def _read(self, segment: _Segment) -> list[int]:
+        def unanswered(index: int) -> None:
+            interval = segment.intervals[max(0, index - PIECES - 1)]
+            self._frame.trail.at(*self._frame.layout.boundaries[interval : interval + 2])
+
+        return queries.results(self._gl, segment.watch + segment.stamps, unanswered)
+
     def sample(self) -> tuple[Floats, set[int]]:
-        """Each interval's time, and the intervals whose calls the GPU reached too soon."""
-        gl, late = self._gl, set[int]()
-        self._frame.restore()
+        """Each interval's time, and the intervals whose calls the GPU reached too soon.
+
+        One false stamp lengthens a neighbour by what it takes from its own interval, so it makes
+        every time NaN.
+        """
+        frame, gl, late = self._frame, self._gl, set[int]()
+        frame.restore()
+        self._jumped()
         began = time.perf_counter_ns()
         for segment in self._segments:
             if segment.stamps:
-                self._open()
+                self._open(segment.watch)
+            frame.trail.at(*segment.steps)
             execute(segment.ops)
             gl.glFlush()
             if segment.stamps and queries.is_ready(gl, segment.stamps[0]):
                 (self.waiting if segment.blocks else late).update(segment.intervals)
-        timed = [(s.intervals, queries.results(gl, s.stamps)) for s in self._segments if s.stamps]
-        wall_ns = time.perf_counter_ns() - began
-        if len({stamp for _, stamps in timed for stamp in stamps}) == 1:
+        frame.finish()
+        wall_ns = int((time.perf_counter_ns() - began) * _DRIFT)
+        timed = [segment for segment in self._segments if segment.stamps]
+        stamps = [stamp for segment in timed for stamp in self._read(segment)]
+        if len(set(stamps)) == 1:
             raise cannot("dead-timer", "does not advance")
-        times = np.zeros(len(self._frame.layout.busy))
-        for intervals, stamps in timed:
-            times[intervals] += differences(stamps, self._bits, wall_ns)
+        spans, times = differences(stamps, self._bits, wall_ns), np.zeros(len(frame.layout.busy))
+        self.lost = 0.0
+        # Too little time in all means that a narrow counter went all the way round unseen.
+        if self._jumped() or not 0 <= wall_ns - spans.sum() < 2**self._bits:
+            return times * np.nan, late
+        pieces, at = [], 0
+        for segment in timed:
+            pieces.append(spans[at : (at := at + PIECES)])
+            times[segment.intervals] += spans[at : at + len(segment.intervals)]
+            at += len(segment.stamps)
+        self.lost = self._filler.lost(np.concatenate(pieces)) if pieces else 0.0
         return times, late

@@ -105,13 +105,18 @@ class Statistics:
         busy, values = [*layout.busy, False], list[int]()
         used = 0
 
+        def unanswered(index: int) -> None:
+            interval = np.flatnonzero(busy)[(len(values) + index) // len(targets)]
+            frame.trail.at(*layout.boundaries[interval : interval + 2])
+
         def at_boundary(boundary: int) -> None:
             nonlocal used
             if boundary and busy[boundary - 1]:
                 for target in targets:
                     gl.glEndQuery(target)
             if used == len(pool) or boundary == len(layout.busy):
-                values.extend(queries.results(gl, pool[:used]))
+                values.extend(queries.results(gl, pool[:used], unanswered))
+                frame.trail.finished()
                 used = 0
             if busy[boundary]:
                 for target in targets:

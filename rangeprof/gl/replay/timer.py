@@ -9,17 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ...engine.interfaces import Collected, Job
+from ...engine.interfaces import Collected, Job, Keep
 from ...engine.layout import Floats, Layout
+from ...engine.nesting import medians, nest, without_overhead
 from ...model.counters import PORTABLE, TIME, Counter
+from ...model.errors import cannot
 from ...model.reasons import Reason, reason
 from ..table import enums as GL
+from .pace import FILLER_NS
 from .stamps import Stamps
 from .workload import Frame
 
 _REPEATS_ON_GPU, _REPEATS_IN_SOFTWARE = 21, 9
 _RETRIES = 3
-_NEGLIGIBLE = 0.05  # of the frame
+# Shares of the GPU that another process takes: what spoils a sample, and what a whole series.
+DISTURBED, _OVERRUN = 0.02, 0.1
 
 
 def spread_rasterisers() -> None:
@@ -42,11 +46,12 @@ class _Drained:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self.waiting: set[int] = set()
+        self.lost = 0.0
         spread_rasterisers()
 
     def sample(self) -> tuple[Floats, set[int]]:
         times: list[int] = []
-        finish, clock = self._frame.player.gl.glFinish, time.perf_counter_ns
+        finish, clock = self._frame.finish, time.perf_counter_ns
 
         def at_boundary(boundary: int) -> None:
             finish()
@@ -76,11 +81,50 @@ def _waiting_note(layout: Layout, waited: set[int]) -> str:
     return f"The time of {where} includes the GPU's waiting for the CPU."
 
 
+class _Series:
+    """Samples of one frame's rows. One that cannot be trusted is taken again, a few times."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._layout, self._clock = frame.layout, clock(frame)
+        self.restart()
+
+    def restart(self) -> None:
+        self._columns: list[Floats] = []
+        self._quiet: list[bool] = []
+        self._late: set[int] = set()
+        self.losses: list[float] = []  # of every replay, kept or not
+        self.impossible = 0
+
+    @property
+    def waited(self) -> set[int]:
+        return self._late | self._clock.waiting
+
+    def extend(self) -> None:
+        for _ in range(_RETRIES):
+            times, late = self._clock.sample()
+            self.losses.append(self._clock.lost)
+            self.impossible += (impossible := bool(np.isnan(times).any()))
+            quiet = self._clock.lost <= DISTURBED
+            if quiet and not impossible and (self._late or not late):
+                break
+        self._late |= late
+        self._quiet.append(quiet)
+        self._columns.append(self._layout.total(times))
+
+    def samples(self) -> Floats:
+        """Rows × repeats, with NaN for the disturbed repeats if enough others are left."""
+        samples, quiet = np.column_stack(self._columns), np.array(self._quiet)
+        enough = quiet.mean() >= 0.25
+        # A quiet filler vouches only for about its own length of time after it.
+        vouched = enough and not medians(samples[:1, quiet])[0] > FILLER_NS
+        if np.mean(self.losses) > _OVERRUN and not vouched:
+            raise cannot("gpu-shared")
+        return np.where(quiet, samples, np.nan) if enough else samples
+
+
 class Timer:
-    def __init__(
-        self, frame: Frame, fault: Reason | None, after_sample: Callable[[], object]
-    ) -> None:
-        self._frame, self._fault, self._after_sample = frame, fault, after_sample
+    def __init__(self, frame: Frame, fault: Reason | None, keep: Keep) -> None:
+        self._frame, self._fault, self._keep = frame, fault, keep
 
     def probe(self, name: str) -> Counter | Reason:
         gl = self._frame.player.gl
@@ -90,63 +134,58 @@ class Timer:
 
     def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
         usual = _REPEATS_ON_GPU if self._frame.filler else _REPEATS_IN_SOFTWARE
-        return [Job("timer", tuple(counters), passes=1, repeats=repeat or usual)]
+        passes = 1 + len(self._frame.layout.parent_levels())
+        return [Job("timer", tuple(counters), passes, repeat or usual)]
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
-        frame, notes = self._frame, list[str]()
+        """Many boundaries lengthen a frame, so each level of parents is then also timed alone."""
+        frame, levels = self._frame, self._frame.layout.parent_levels()
+        frame.restore()  # a warm-up, after the checked run that has compiled the shaders
+        frame.run(lambda boundary: frame.finish() if not frame.filler else None)
+        cuts = ([frame.layout.rows[i] for i in sorted({0, *level})] for level in levels)
+        alone = (Frame(frame.player, Layout(rows, []), frame.filler, frame.trail) for rows in cuts)
+        tiers = [_Series(each) for each in (frame, *alone)]
         for _ in range(_RETRIES):  # a series that is still falling was the warm-up
-            samples, waited = self._measure(frame, job.repeats, tick)
-            if not _falling(samples[0]):
-                break
-        else:
-            notes.append("Times were still falling; a larger --repeat would settle them.")
-        if waited:
-            notes.append(_waiting_note(frame.layout, waited))
-        if frame.layout.parent_levels():
-            notes += self._time_parents_alone(samples, tick)
-        spoilt = np.isnan(samples)
-        if spoilt.any():
+            for each in tiers:
+                each.restart()
+            for done in range(1, job.repeats + 1):
+                for each in tiers:
+                    each.extend()
+                    tick()
+                self._keep(done, lambda: self._collected(tiers, levels))
+            if not _falling(tiers[0].samples()[0]):
+                return self._collected(tiers, levels)
+        collected = self._collected(tiers, levels)
+        collected.notes.append("Times were still falling; a larger --repeat would settle them.")
+        return collected
+
+    def _collected(self, tiers: list[_Series], levels: list[list[int]]) -> Collected:
+        layout, samples, notes = self._frame.layout, tiers[0].samples(), []
+        if tiers[0].waited:
+            notes.append(_waiting_note(layout, tiers[0].waited))
+        if levels:
+            alone = {
+                row: times
+                for level, each in zip(levels, tiers[1:], strict=True)
+                for row, times in zip(level, each.samples()[-len(level) :], strict=True)
+            }
+            samples, cost = without_overhead(layout, samples, alone)
+            if cost:
+                notes.append(
+                    f"Each innermost row has had up to {cost / 1000:.3g} µs taken off, which "
+                    "timing it adds. Rows under half of that cannot be told apart, and share what "
+                    "is left of their parent."
+                )
+        samples = nest([row.path for row in layout.rows], samples)
+        losses = np.concatenate([each.losses for each in tiers])
+        if impossible := sum(each.impossible for each in tiers):
+            notes.append(f"{impossible} of {len(losses)} replays had impossible times, left out.")
+        if disturbed := (losses > DISTURBED).sum():
             notes.append(
-                f"{spoilt.any(axis=0).sum()} replays had impossible times, which are left out."
+                f"Another process used the GPU around {disturbed} of {len(losses)} timed replays, "
+                f"for {losses.mean():.1%} of the time in all. Those were taken again."
             )
         why = reason("impossible-value", "stamps that run backwards or jump")
-        missing = dict.fromkeys(np.flatnonzero(spoilt.any(axis=1)).tolist(), why)
-        return Collected({TIME: samples}, {TIME: missing}, notes)
-
-    def _time_parents_alone(self, samples: Floats, tick: Callable[[], object]) -> list[str]:
-        """Where many boundaries lengthen the frame, time each level without those below it."""
-        frame, rows = self._frame, self._frame.layout.rows
-        added = 0.0
-        for depth, level in enumerate(frame.layout.parent_levels()):
-            chosen = sorted({0, *level})
-            alone = Frame(frame.player, Layout([rows[i] for i in chosen], []), frame.filler)
-            times = self._measure(alone, samples.shape[1], tick)[0]
-            if not depth:
-                added = np.median(samples[0]) - np.median(times[0])
-                if not added > _NEGLIGIBLE * np.median(times[0]):
-                    return []
-            samples[level] = times[-len(level) :]
-        each = added / sum(frame.layout.busy) / 1000
-        return [
-            f"Each innermost row includes about {each:.2g} µs that timing it adds. Parents were "
-            "timed in passes of their own, so their children add up to more."
-        ]
-
-    def _measure(
-        self, frame: Frame, repeats: int, tick: Callable[[], object]
-    ) -> tuple[Floats, set[int]]:
-        """Rows × repeats, and the intervals in which the GPU waited."""
-        frame.restore()  # a warm-up, after the checked run that has compiled the shaders
-        frame.run(lambda boundary: None)
-        timing = clock(frame)
-        columns, waited = [], set[int]()
-        for _ in range(repeats):
-            for _ in range(1 if waited else _RETRIES):
-                times, late = timing.sample()
-                if not late:
-                    break
-            waited |= late
-            columns.append(frame.layout.total(times))
-            self._after_sample()
-            tick()
-        return np.column_stack(columns), waited | timing.waiting
+        missing = dict.fromkeys(np.flatnonzero(np.isnan(samples).all(axis=1)).tolist(), why)
+        # One such replay in a series is a hiccup, which an idle machine has too.
+        return Collected({TIME: samples}, {TIME: missing}, notes, shared=bool(disturbed > 1))

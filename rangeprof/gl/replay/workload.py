@@ -8,6 +8,7 @@ import numpy as np
 
 from ...engine.interfaces import Collected, Job
 from ...engine.layout import Layout
+from ...engine.trail import Trail
 from ...model.counters import PORTABLE, Counter
 from ..table import roles
 from .binder import execute
@@ -16,18 +17,24 @@ from .player import Player
 
 
 class Frame:
-    def __init__(self, player: Player, layout: Layout, filler: Filler | None) -> None:
+    def __init__(
+        self, player: Player, layout: Layout, filler: Filler | None, trail: Trail | None = None
+    ) -> None:
         self.player, self.layout, self.filler = player, layout, filler
-        self._intervals = [player.ops[a:b] for a, b in pairwise(layout.boundaries)]
+        self.trail = trail or Trail()
+        self._intervals = [(player.ops[a:b], b) for a, b in pairwise(layout.boundaries)]
 
     def restore(self) -> None:
+        self.finish()
         self.player.reset()
         if self.filler:
             self.filler.warm()
 
     def run(self, at_boundary: Callable[[int], object]) -> None:
+        self.trail.clear()
         at_boundary(0)
-        for index, ops in enumerate(self._intervals, 1):
+        for index, (ops, end) in enumerate(self._intervals, 1):
+            self.trail.reach(end)
             execute(ops)
             at_boundary(index)
 
@@ -39,6 +46,7 @@ class Frame:
 
     def finish(self) -> None:
         self.player.gl.glFinish()
+        self.trail.finished()
 
 
 class CallCounts:

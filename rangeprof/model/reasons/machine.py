@@ -14,6 +14,11 @@ REASONS = {
         "Put `xvfb-run -a` before the command, or have the program use EGL without a window.",
     ),
     "unsupported-feature": ("rangeprof has no {} yet", "`rangeprof doctor` shows what it has."),
+    "direct3d": (
+        "rangeprof does not support Direct3D",
+        "`rangeprof monitor -- COMMAND` follows the GPU's counters for a program of any API.",
+    ),
+    "not-in-api": ("this API has no such counter", "`rangeprof counters --api` lists what it has."),
     "missing-extension": ("the driver lacks {}", "Update the graphics driver."),
     "dead-timer": ("the driver's GPU timer {}", "Update the graphics driver."),
     "original-gpu-absent": (

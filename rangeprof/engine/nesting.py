@@ -1,0 +1,82 @@
+"""Making the times of ranges agree: children fit within their parent."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.profile import quantile
+from .layout import Floats, Layout
+
+_NEGLIGIBLE = 0.05  # of a parent
+# As shares of what timing adds to a row: how far that varies, and the least that the row weighs
+# among those that it blurs.
+_BLUR, _LIGHTEST = 0.5, 0.1
+
+
+def medians(samples: Floats) -> Floats:
+    """Of each row's valid samples; NaN where it has none."""
+    return np.asarray(quantile(np.ma.masked_invalid(samples), 0.5).filled(np.nan))
+
+
+def _parents(paths: Sequence[tuple[str, ...]]) -> NDArray[np.intp]:
+    """The index of each row's parent, or one past the last row where it has none."""
+    index = {path: i for i, path in enumerate(paths)}
+    return np.array([index.get(p[:-1], len(paths)) if p else len(paths) for p in paths], np.intp)
+
+
+def _by_parent(parents: NDArray[np.intp], values: Floats) -> Floats:
+    return np.bincount(parents, np.nan_to_num(values), len(parents) + 1)[:-1].astype(float)
+
+
+def nest(paths: Sequence[tuple[str, ...]], samples: Floats) -> Floats:
+    """Medians need not add up though each sample does. Shrink children that exceed their parent."""
+    parents, depths = _parents(paths), np.array([len(path) for path in paths])
+    middle, samples = medians(samples), samples.copy()
+    for depth in range(1, depths.max() + 1):
+        needed = _by_parent(parents, middle * (depths == depth))
+        over = np.append(needed > middle, False)[parents] & (depths == depth)
+        if over.any():
+            scale = middle[parents[over]] / needed[parents[over]]
+            samples[over] = np.floor(samples[over] * scale[:, None])
+            middle[over] = medians(samples[over])
+    return samples
+
+
+def without_overhead(
+    layout: Layout, together: Floats, alone: dict[int, Floats]
+) -> tuple[Floats, float]:
+    """Times less what their own boundaries add, and the most that one adds, in nanoseconds.
+
+    `together` was timed with every boundary, and the parents in `alone` also without those inside
+    them. The difference is what the boundaries cost. Rows too short to stand out from that cost
+    share what is left of their parent.
+    """
+    parents, samples = _parents([row.path for row in layout.rows]), together.copy()
+    samples[list(alone)] = list(alone.values())
+    is_parent = np.isin(np.arange(len(samples)), list(alone))
+    # Noise only ever adds, so the shortest samples are the ones that add up.
+    best = _shortest(samples)
+    own = _shortest(together - np.column_stack([_by_parent(parents, c) for c in together.T]))
+    intervals = layout.total(np.array(layout.busy, float))
+    own_intervals = intervals - _by_parent(parents, intervals)
+    cuts = own_intervals + _by_parent(parents, intervals * ~is_parent)
+    excess = own + _by_parent(parents, best) - best
+    cost = np.where(is_parent & (excess > _NEGLIGIBLE * best), excess / np.maximum(cuts, 1), 0)
+
+    def above(values: Floats) -> Floats:
+        return np.append(values, 0)[parents]
+
+    added = above(cost) * intervals * ~is_parent
+    net = best - added
+    blurred = (added > 0) & (net < _BLUR * added)
+    weights = np.maximum(net, _LIGHTEST * added) * blurred
+    left = best - np.maximum(own - cost * own_intervals, 0) - _by_parent(parents, net * ~blurred)
+    each = np.maximum(left, _NEGLIGIBLE * best) / np.maximum(_by_parent(parents, weights), 1)
+    net[blurred] = np.minimum(above(each) * weights, _BLUR * added)[blurred]
+    samples *= np.where(added > 0, net / np.maximum(best, 1), 1)[:, None]
+    return np.ceil(samples), float((added / np.maximum(intervals, 1)).max())
+
+
+def _shortest(samples: Floats) -> Floats:
+    return np.asarray(np.fmin.reduce(samples, axis=1))
