@@ -16,13 +16,34 @@ FRAME_RATE = 60
 NEAR, FAR = 1.0, 500.0
 
 
+class WastefulLighting(ScreenPass):
+    """The lighting pass with a needless loop in its shader, for `rangeprof check` to find."""
+
+    def __init__(self, ctx: moderngl.Context, turns: int) -> None:
+        waste = programs.source("deferred/waste.glsl").replace("TURNS", str(turns))
+        line = "    float range = distance"
+        self.program = ctx.program(
+            vertex_shader=programs.source("common/fullscreen.vert"),
+            fragment_shader=programs.source("deferred/lighting.frag").replace(line, waste + line),
+        )
+        self.program.label = "lighting"
+        self._triangle = ctx.vertex_array(self.program, [])
+
+
 class DeferredRenderer:
     """Draws the temple scene, with one debug group for each pass."""
 
     def __init__(
-        self, ctx: moderngl.Context, size: app.Size, shadow_size: int, ssao_samples: int
+        self,
+        ctx: moderngl.Context,
+        size: app.Size,
+        shadow_size: int,
+        ssao_samples: int,
+        wasted_turns: int = 0,
+        extra_draw: bool = False,
     ) -> None:
         self.ctx = ctx
+        self.wasted_turns, self.extra_draw = wasted_turns, extra_draw
         self.ssao_samples = ssao_samples
         self.still_props = scene.still_props()
         self.projection = perspective(math.radians(38), size[0] / size[1], NEAR, FAR)
@@ -61,7 +82,11 @@ class DeferredRenderer:
         )
         self.ssao = ScreenPass(ctx, "deferred/ssao.frag", "ssao")
         self.ssao_blur = ScreenPass(ctx, "deferred/ssao_blur.frag", "ssao blur")
-        self.lighting = ScreenPass(ctx, "deferred/lighting.frag", "lighting")
+        self.lighting = (
+            WastefulLighting(ctx, self.wasted_turns)
+            if self.wasted_turns
+            else ScreenPass(ctx, "deferred/lighting.frag", "lighting")
+        )
         self.tonemap = ScreenPass(ctx, "common/tonemap.frag", "tonemap")
         self.antialias = ScreenPass(ctx, "deferred/antialias.frag", "antialias")
 
@@ -109,6 +134,8 @@ class DeferredRenderer:
         for prop in props:
             set_uniforms(self.shadow_program, u_transform=to_bytes(self.sun_matrix @ prop.model))
             self.shadow_arrays[prop.mesh].render()
+        if self.extra_draw:
+            self.shadow_arrays[props[-1].mesh].render(vertices=3)
 
     def _draw_gbuffer(self, props: list[scene.Prop], view: Matrix) -> None:
         self.gbuffer.use()
@@ -181,12 +208,18 @@ def main() -> None:
         metavar="N",
         help="ambient occlusion samples for each pixel (default: %(default)s)",
     )
-    options = parser.parse_args()
-    app.run(
-        "Deferred",
-        options,
-        lambda ctx, size: DeferredRenderer(ctx, size, options.shadow_size, options.ssao_samples),
+    planted = parser.add_argument_group("regressions, for `rangeprof check` to find")
+    planted.add_argument(
+        "--slow-lighting",
+        type=app.positive_int,
+        default=0,
+        metavar="N",
+        help="waste N turns of a loop in the lighting shader",
     )
+    planted.add_argument("--extra-draw", action="store_true", help="draw one shadow triangle again")
+    o = parser.parse_args()
+    settings = o.shadow_size, o.ssao_samples, o.slow_lighting, o.extra_draw
+    app.run("Deferred", o, lambda ctx, size: DeferredRenderer(ctx, size, *settings))
 
 
 if __name__ == "__main__":
