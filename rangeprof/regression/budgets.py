@@ -100,7 +100,7 @@ def _rule(pattern: str, key: str, value: object) -> Rule:
     return Rule(pattern, counter, Budget(", ".join(str(part).strip() for part in parts), **fields))
 
 
-def _rules(table: Mapping[str, Any], path: RangePath = ()) -> Iterator[Rule]:
+def rules(table: Mapping[str, Any], path: RangePath = ()) -> Iterator[Rule]:
     for key, value in table.items():
         if not isinstance(value, Mapping):
             try:
@@ -109,27 +109,39 @@ def _rules(table: Mapping[str, Any], path: RangePath = ()) -> Iterator[Rule]:
                 raise InputError(f"under [{title(path)}], {error}" if path else error) from None
         elif is_vendor_name(key) and value.keys() <= {"sum", "avg", "min", "max"}:
             # TOML reads the unquoted sm__inst_executed.sum as a table.
-            yield from _rules({f"{key}.{rollup}": each for rollup, each in value.items()}, path)
+            yield from rules({f"{key}.{rollup}": each for rollup, each in value.items()}, path)
         else:
-            yield from _rules(value, (*path, key))
+            yield from rules(value, (*path, key))
 
 
 # What a program submits repeats exactly. What follows from it moves with every rounding.
-_SUBMITTED = "draws dispatches vertices primitives cs_invocations"
-_RESULTING = (
+SUBMITTED = "draws", "dispatches", "vertices", "primitives", "cs_invocations"
+_DERIVED = (
     "vs_invocations tes_invocations gs_invocations fs_invocations samples_passed instructions"
 )
-DEFAULTS = {TIME: "5%"} | dict.fromkeys(_SUBMITTED.split(), "0%")
-DEFAULTS |= dict.fromkeys(_RESULTING.split(), "1%")
+_DERIVED_BUDGET = "1%"
+DEFAULTS = {TIME: "5%"} | dict.fromkeys(SUBMITTED, "0%")
+DEFAULTS |= dict.fromkeys(_DERIVED.split(), _DERIVED_BUDGET)
 
 
 class Budgets:
     """A range's own name beats a pattern, and otherwise the later rule beats the earlier."""
 
-    def __init__(self, table: Mapping[str, Any], *, defaults: bool = True) -> None:
-        self.written = list(_rules(table))
-        self._rules = [*_rules(DEFAULTS if defaults else {}), *self.written]
+    def __init__(self, written: Iterable[Rule], defaults: Mapping[str, Any] = DEFAULTS) -> None:
+        self.written = list(written)
+        self._rules = [*rules(defaults), *self.written]
         self._rules.sort(key=lambda rule: rule.pattern != "*")
+        # The counters that the user asked for, and that so have to be compared.
+        self.named = list(dict.fromkeys(rule.counter for rule in self.written if rule.budget))
+        self.strict = True  # whether a pattern that matches nothing is an error
+
+    def only(self, counters: Sequence[str], named: Sequence[str]) -> "Budgets":
+        """For these counters alone. One that is `named` and has no budget gets 1%."""
+        usual = dict.fromkeys(named, _DERIVED_BUDGET) | DEFAULTS
+        kept = (rule for rule in self.written if rule.counter in counters)
+        chosen = Budgets(kept, {name: usual[name] for name in counters if name in usual})
+        chosen.named += [name for name in named if name not in chosen.named]
+        return chosen
 
     @property
     def counters(self) -> list[str]:
@@ -139,18 +151,13 @@ class Budgets:
             used[counter] = bool(budget) or (pattern != "*" and used.get(counter, False))
         return [counter for counter, on in used.items() if on]
 
-    @property
-    def named(self) -> list[str]:
-        """The counters that the user gave a budget, and that so have to be compared."""
-        return list(dict.fromkeys(rule.counter for rule in self.written if rule.budget))
-
     def of(self, *paths: RangePath) -> dict[str, Budget]:
         """For one range, under any of the paths that it has had."""
         names = {name for path in paths for name in _names(path)}
-        rules = [rule for rule in self._rules if any(_matches(rule.pattern, p) for p in paths)]
-        rules.sort(key=lambda rule: rule.pattern in names)
-        chosen = {rule.counter: rule.budget for rule in rules}
-        return {counter: budget for counter, budget in chosen.items() if budget}
+        chosen = [rule for rule in self._rules if any(_matches(rule.pattern, p) for p in paths)]
+        chosen.sort(key=lambda rule: rule.pattern in names)
+        last = {rule.counter: rule.budget for rule in chosen}
+        return {counter: budget for counter, budget in last.items() if budget}
 
     def unmatched(self, paths: Sequence[RangePath]) -> list[str]:
         patterns = dict.fromkeys(rule.pattern for rule in self.written)
@@ -158,7 +165,7 @@ class Budgets:
 
     def require_matches(self, paths: Iterable[RangePath]) -> None:
         paths = list(dict.fromkeys(paths))
-        for pattern in self.unmatched(paths):
+        for pattern in self.unmatched(paths) if self.strict else ():
             titles = list(map(title, paths))
             listed = ", ".join(titles[:12]) + ", …" * (len(titles) > 12)
             error = unknown("range", pattern, titles, f"the ranges are {listed}")
@@ -171,7 +178,7 @@ def _read(path: Path, *, needed: bool) -> Budgets:
         if path.name == "pyproject.toml" or "rangeprof" in table.get("tool", ()):
             table = table.get("tool", {}).get("rangeprof", {})
         own = {key: value for key, value in table.items() if key != "budgets"}
-        budgets = Budgets({**own, **table.get("budgets", {})})
+        budgets = Budgets([*rules(own), *rules(table.get("budgets", {}))])
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8, as TOML has to be") from None
     except tomllib.TOMLDecodeError as error:
@@ -188,10 +195,10 @@ def _read(path: Path, *, needed: bool) -> Budgets:
 def load(given: Given, folder: Path = Path()) -> Budgets:
     """From a table or a file, or else from the nearest pyproject.toml at or above the folder."""
     if isinstance(given, Mapping):
-        return Budgets(given)
+        return Budgets(rules(given))
     if given is not None:
         return _read(Path(given), needed=True)
     for each in (folder.resolve(), *folder.resolve().parents):
         if (each / "pyproject.toml").is_file():
             return _read(each / "pyproject.toml", needed=False)
-    return Budgets({})
+    return Budgets([])

@@ -1,7 +1,9 @@
 """How far a counter moved, and how sure that is."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from ..engine.layout import Floats
 
 LEAST_PAIRS = 4
 _MISS = 0.025  # the chance that the truth lies beyond one end of an ordinary interval
-_FALSE_ALARM = 0.005  # the same for a corrected one, in any range and at any look
+_FALSE_ALARM = 0.01  # the same for a corrected one, in any range and at any look
 
 
 class Interval(NamedTuple):
@@ -56,24 +58,33 @@ def student(tail: float, freedom: int) -> float:
 
 
 def _mean(values: Floats, ranges: int) -> Interval:
-    """One may look after each value from the LEAST_PAIRS-th on: the looks' shares add up to 1."""
+    """Yuen's trimmed mean, since now and then a process is a fifth slower than its like.
+
+    One may look after each value from the LEAST_PAIRS-th on, as the looks' shares add up to 1.
+    """
     count = len(values)
     if count < LEAST_PAIRS:
         return Interval(float(values.mean()), math.inf, math.inf)
-    error = float(values.std(ddof=1)) / math.sqrt(count)
+    cut = (count - 2) // 5
+    kept = np.sort(values)[cut : count - cut]
+    deviation = float(values.clip(kept[0], kept[-1]).std(ddof=1))
+    error = deviation * math.sqrt((count - 1) / (len(kept) * (len(kept) - 1)))
     share = LEAST_PAIRS / (count * (count + 1)) / ranges
-    margins = (error * student(tail, count - 1) for tail in (_MISS, _FALSE_ALARM * share))
-    return Interval(float(values.mean()), *margins)
+    margins = (error * student(tail, len(kept) - 1) for tail in (_MISS, _FALSE_ALARM * share))
+    return Interval(float(kept.mean()), *margins)
 
 
-def summarise(baseline: Floats, candidate: Floats) -> Floats:
+def summarise(baseline: Floats, candidate: Floats, *, software: bool) -> Floats:
     """From one pair of processes' ranges × samples, each range's baseline and change.
 
     A process has its own memory layout and so its own bias, which more samples do not average
-    out. So a pair of processes counts as one observation.
+    out. So a pair of processes counts as one observation. A GPU's times are steady but for stalls,
+    which the least of them leaves out. A CPU's wander, which samples that are neighbours share.
     """
-    both = np.ma.masked_invalid([baseline, candidate - baseline])
-    return np.asarray(np.ma.median(both, axis=2).filled(np.nan).T)
+    if not software:
+        before, after = (np.fmin.reduce(side, axis=1) for side in (baseline, candidate))
+        return np.column_stack([before, after - before])
+    return np.column_stack([np.median(each, axis=1) for each in (baseline, candidate - baseline)])
 
 
 def paired(pairs: Floats, ranges: int) -> Estimate | None:
@@ -81,14 +92,17 @@ def paired(pairs: Floats, ranges: int) -> Estimate | None:
     baseline, change = pairs[~np.isnan(pairs).any(axis=1)].T
     if not len(change):
         return None
-    return Estimate(float(baseline.mean()), _mean(baseline + change, ranges), _mean(change, ranges))
+    level, moved = _mean(baseline + change, ranges), _mean(change, ranges)
+    return Estimate(level.value - moved.value, level, moved)
 
 
-def counted(baseline: Floats, candidate: Floats) -> Estimate:
+def counted(baseline: Sequence[float], candidate: Sequence[float]) -> Estimate:
     """Exact if each side's counts agree. A few that differ show only part of how far they can."""
-    margin = 2 * float(max(np.ptp(baseline), np.ptp(candidate)))
-    before, after = float(np.median(baseline)), float(np.median(candidate))
-    return Estimate(before, Interval(after).widened(margin), Interval(after - before).widened(margin))
+    margin = 2 * max(max(side) - min(side) for side in (baseline, candidate))
+    before, after = median(baseline), median(candidate)
+    return Estimate(
+        before, Interval(after).widened(margin), Interval(after - before).widened(margin)
+    )
 
 
 def _median(samples: Floats, ranges: int) -> Interval:
@@ -109,6 +123,7 @@ def unpaired(baseline: Floats, candidate: Floats, ranges: int, drift: float) -> 
     change = Interval(
         after.value - before.value,
         math.hypot(before.margin, after.margin),
-        math.hypot(before.corrected, after.corrected) + (drift - 1) * min(before.value, after.value),
+        math.hypot(before.corrected, after.corrected)
+        + (drift - 1) * min(before.value, after.value),
     )
     return Estimate(before.value, after, change)

@@ -87,6 +87,8 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     pairs: int = 0  # of processes that were timed; none if a side was a saved result
     image_change: float | None = None  # the share of the picture's pixels that differ, if known
+    has_baseline: bool = True  # False if a frame was only held to limits
+    cpu_time: bool = False  # whether the times are a software renderer's CPU time
 
     @property
     def missing(self) -> list[str]:

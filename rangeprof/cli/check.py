@@ -1,0 +1,58 @@
+"""`rangeprof check`."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from ..model.errors import InputError
+from ..report.check import wording
+from ..session import check, sides
+from . import arguments, output
+from .console import Console, say
+
+USAGE = "BASELINE CANDIDATE"
+_REPORTS = {"table": "table", "json": "document", "markdown": "markdown", "junit": "junit"}
+_ENDINGS = {".json": "json", ".md": "markdown", ".xml": "junit"}
+_SIDE = 'a capture, a saved result, a script, or in quotes a command such as "game.py --level 2"'
+
+
+def options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--budgets", metavar="FILE.toml", help="default: [tool.rangeprof] in pyproject.toml")
+    add("--counters", action="append", metavar="A,B", help="compare only these")
+    add(
+        "--time-limit",
+        type=float,
+        default=check.TIME_LIMIT_S,
+        metavar="S",
+        help="after this long, call what is still in doubt inconclusive (default: %(default)g)",
+    )
+    add("--format", choices=_REPORTS, help="default: by FILE's ending, else table")
+    add("-o", "--output", action="append", metavar="FILE", help="write here; it can be repeated")
+    arguments.device(command)
+    arguments.frame(command)
+    add("baseline", metavar="BASELINE", help=_SIDE)
+    add("candidate", metavar="CANDIDATE", help="likewise")
+
+
+def run(a: Namespace) -> int:
+    if a.format and len(a.output or ()) > 1:
+        raise InputError("with several -o, leave --format out: .json, .md and .xml choose it")
+    for file in a.output or ():
+        for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
+            output.check(file, source)
+    choice = replace(arguments.frame_choice(a), output_to_stderr=True)
+    terms = check.Terms(check.budgets(a.budgets, a.counters), choice, a.device, a.time_limit)
+    with closing(Console()) as console:
+        result = check.check(a.baseline, a.candidate, terms, console)
+    for file in a.output or [None]:
+        form = a.format or _ENDINGS.get(Path(file or "").suffix.lower(), "table")
+        output.emit(
+            import_module(f"...report.check.{_REPORTS[form]}", __name__).render(result), file
+        )
+    if a.output or a.format not in (None, "table"):
+        for line in *wording.footnotes(result), wording.conclusion(result):
+            say(line)
+    return result.exit_code

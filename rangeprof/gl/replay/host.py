@@ -1,0 +1,37 @@
+"""The CPU that a software renderer runs on."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_THREAD_CLOCK = 6  # in a clock's id, below the thread's: as pthread_getcpuclockid makes it
+
+
+def cpu() -> dict[str, Any]:
+    """`waiting` is how long this process has waited for a core, over how long it has run."""
+    ran = waited = 0
+    for path in Path("/proc/self/task").glob("*/schedstat"):
+        with suppress(OSError):
+            running, queued, _ = map(int, path.read_text().split())
+            ran, waited = ran + running, waited + queued
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "model": model and model[1],
+        "cores": len(os.sched_getaffinity(0)),
+        "waiting": round(waited / ran, 3) if ran else None,
+    }
+
+
+def counts_cpu_time() -> bool:
+    """Finely enough to time a range. Sandboxes such as gVisor count it in ticks of 10 ms."""
+    return len({time.thread_time_ns() for _ in range(20)}) > 10
+
+
+def cpu_clock() -> Callable[[], int]:
+    """Of all threads. The process's own clock lags by up to a tick for each that is running."""
+    threads = [~int(task) << 3 | _THREAD_CLOCK for task in os.listdir("/proc/self/task")]
+    return lambda: sum(map(time.clock_gettime_ns, threads))

@@ -1,0 +1,129 @@
+"""Two captures, replayed on one device by pairs of processes that take turns."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import TypeVar
+
+import numpy as np
+import zstandard
+
+from ..engine.layout import Floats
+from ..gl import rpcap
+from ..model.profile import Profile
+from ..regression import causes
+from ..regression.matching import Match
+from ..regression.verdicts import Cause
+from .contender import Captured, Contender
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_LEAST_TURNS, _MOST_TURNS = 5, 30
+_MOST_AT_ONCE = 8  # pairs
+_MEMORY, _CONTEXT = 2 << 30, 64 << 20  # bytes, for all that are open at once and for an empty one
+
+
+def _together(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    pool = ThreadPoolExecutor(len(items) or 1)
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(wait=False)  # after Ctrl-C, its threads end with their processes
+
+
+def _size(capture: rpcap.Capture) -> int:
+    """About what its buffers and images take once they are loaded."""
+    data = (call[-1] for resource in capture.resources for call in resource.contents)
+    return sum(zstandard.frame_content_size(d.packed) for d in data if isinstance(d, rpcap.Blob))
+
+
+class Duel:
+    """Processes are listed with each baseline before its candidate."""
+
+    def __init__(self, sides: Sequence[Captured], device: str | None, timeout: float) -> None:
+        self._sides, self._device, self._timeout = sides, device, timeout
+        self._variables = sides[1].environment or sides[0].environment or {}
+        self._first: list[Contender] = []  # a pair that stays open, for counts and causes
+        self._batch: list[Contender] = []
+        self._timed = False  # whether the batch has been
+        self._stops: dict[tuple[Match, ...], bool] = {}
+
+    def open(self, *, for_timing: bool) -> None:
+        size = sum(_size(rpcap.read(side.path)) + _CONTEXT for side in self._sides)
+        most = min(_MOST_AT_ONCE, len(os.sched_getaffinity(0)) // 2, _MEMORY // size)
+        self._at_once = max(1, most * for_timing)
+        self._renew()
+        old, new = (each.opened.device for each in self._batch[:2])
+        if (old["uuid"], old["renderer"]) != (new["uuid"], new["renderer"]):
+            self._device = new["uuid"] or new["renderer"]
+            self._renew()
+        self._first = self._batch[:2]
+
+    def _renew(self) -> None:
+        began = time.monotonic()
+        _together(Contender.close, [each for each in self._batch if each not in self._first])
+        self._batch = []
+        self._batch += (Contender(self._timeout) for _ in range(2 * self._at_once))
+        _together(
+            lambda at: self._batch[at].open(self._sides[at % 2], self._device, self._variables),
+            range(len(self._batch)),
+        )
+        self._opening_s = time.monotonic() - began
+
+    def close(self) -> None:
+        _together(Contender.close, [*{*self._first, *self._batch}])
+
+    def count(self, counters: Sequence[str]) -> list[Profile]:
+        """One side after the other, since hardware counters see the whole GPU."""
+        plans = _together(lambda each: each.plan(counters), self._first)
+        return [each.count(plan) for each, plan in zip(self._first, plans, strict=True)]
+
+    def count_other(self, take: Captured, counters: Sequence[str]) -> Profile:
+        with closing(Contender(self._timeout)) as contender:
+            contender.open(take, self._device, self._variables)
+            return contender.count(contender.plan(counters))
+
+    def _can_stop_early(self, timed: tuple[Match, ...], rows: Sequence[list[int]]) -> bool:
+        """It is tried on processes that are about to be closed, since it may spoil them."""
+        spent = self._batch[-2:]
+        if timed not in self._stops and 0 not in rows[1] and spent != self._first:
+            self._stops[timed] = all(_together(lambda i: spent[i].can_stop_early(rows[i]), (0, 1)))
+        return self._stops.get(timed, False)
+
+    def time(self, timed: Sequence[Match]) -> Iterable[Sequence[Floats]]:
+        """For each of some new pairs of processes, each side's ranges × samples."""
+        # A new range is timed on both sides, against its limit alone.
+        rows = [[each[side] or 0 for each in timed] for side in (0, 1)]
+        stop_early = self._timed and self._can_stop_early(tuple(timed), rows)
+        if self._timed:
+            self._renew()
+        self._timed, batch = True, self._batch
+        _together(Contender.reset, batch)
+        for at, each in enumerate(batch):
+            each.focus(rows[at % 2], stop_early)
+        # A CPU's times vary within a process, so it is worth as much sampling as it cost to open.
+        until = time.monotonic() + self._opening_s * batch[0].opened.device["software"]
+        samples: list[list[Floats]] = [[] for _ in batch]
+        for turn in range(_MOST_TURNS):
+            if turn >= _LEAST_TURNS and time.monotonic() > until:
+                break
+            _together(Contender.reset, batch)
+            for at in range(len(batch)):
+                chosen = at ^ (turn + at // 2) % 2  # each side goes first as often as the other
+                samples[chosen].append(batch[chosen].sample())
+        sides = [np.column_stack(each) for each in samples]
+        return zip(sides[::2], sides[1::2], strict=True)
+
+    def causes(self, regressed: Sequence[Match]) -> dict[Match, list[Cause]]:
+        rows = [[each[side] or 0 for each in regressed] for side in (0, 1)]
+        before, after = _together(lambda i: self._first[i].ingredients(rows[i]), (0, 1))
+        return dict(zip(regressed, map(causes.between, before, after), strict=True))
+
+    def image_change(self) -> float | None:
+        before, after = _together(Contender.picture, self._first)
+        if before is None or after is None:
+            return None
+        return float((before != after).any(axis=2).mean()) if before.shape == after.shape else 1.0
