@@ -110,16 +110,11 @@ def test_a_call_that_fails_only_in_the_replay_is_a_mismatch(saved, tmp_path):
     [
         ("kit.raw('glAccum', gl.GL_LOAD)", "glAccum is not supported"),
         ("kit.raw('glSubpixelPrecisionBiasNV', 0, 0)", "glSubpixelPrecisionBiasNV is"),
-        (
-            "other.use(); gl.glClearColor(0, 0, 0, 0); context.use()",
-            "glClearColor is called on a second",
-        ),
         ("gl.glBindVertexArray(orphan)", "glDeleteBuffers deleted buffer"),
     ],
 )
 def test_what_cannot_be_captured_is_refused_by_name(fault, named, script, tmp_path):
     program = script(f"""
-        other = kit.Context(share=context); context.use()
         orphan, doomed = kit.create("VertexArray"), kit.buffer(kit.np.zeros(9))
         gl.glVertexArrayElementBuffer(orphan, doomed); gl.glDeleteBuffers(1, [doomed])
         for frame in 1, 2, 3:

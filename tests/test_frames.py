@@ -101,7 +101,6 @@ def test_an_endless_program_is_stopped_and_cleans_up(end, script, tmp_path):
         ("draw(); os.abort()", [], "killed by signal 6"),
         ("draw(); os._exit(0)", [], "[no-frame-end]"),
         ("draw(); time.sleep(99)", ["--timeout", 2], "draws were seen, but no frame ended"),
-        ("kit.Context(es=True); gl.glClear(0)", [], "OpenGL ES cannot be captured"),
     ],
 )
 def test_no_frame_is_a_diagnosis(body, options, code, script):

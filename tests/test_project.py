@@ -19,7 +19,8 @@ RELEASED = ROOT / "tests" / "released"
 STACK = (
     "model",
     "engine",
-    "gl vulkan opencl cuda nvidia",
+    "nvidia",
+    "gl vulkan opencl cuda",
     "regression",
     "report",
     "session",

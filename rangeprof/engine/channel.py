@@ -15,6 +15,7 @@ class Channel:
     def __init__(self, pipe: int) -> None:
         os.set_inheritable(pipe, False)
         self.expects_stop = False  # the program is stopped with SIGINT, which is then no error
+        self.said: dict[str, Any] = {}  # the latest of each field that was sent
         self._pipe = pipe
         self._lock = RLock()
         os.register_at_fork(after_in_child=self._close)
@@ -38,6 +39,7 @@ class Channel:
 
     def send(self, **fields: Any) -> None:
         """One report, as a line of JSON."""
+        self.said |= fields
         line = memoryview(json.dumps(fields).encode() + b"\n")
         with self._lock, suppress(OSError):  # nobody is listening any more
             while line:

@@ -1,6 +1,7 @@
 """Calling a driver's OpenGL functions by name, typed from the call table."""
 
 import ctypes as ct
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
@@ -74,6 +75,8 @@ class Api:
         return found
 
     def extensions(self) -> set[str]:
+        if re.match(r"\D*[12]", self.string(GL.VERSION)):
+            return set(self.string(GL.EXTENSIONS).split())
         count = self.integer(GL.NUM_EXTENSIONS)
         return {ct.string_at(self.glGetStringi(GL.EXTENSIONS, i)).decode() for i in range(count)}
 

@@ -16,7 +16,7 @@ from ..model.files import replacing
 from .table.commands import Call
 from .table.names import Key
 
-VERSION = 1
+VERSION = 2
 _MAGIC = b"\x89RPCAP\r\n"
 _HEADER = struct.Struct("<8sIQ")  # magic, version, size of the index
 _BLOB_REFERENCE = 1

@@ -1,5 +1,6 @@
 """Running a program with agents inside it, and hearing their reports."""
 
+import fcntl
 import json
 import os
 import select
@@ -86,6 +87,8 @@ def launched(
     program, before it starts, with an `engine.channel.Channel` first.
     """
     reports, pipe = os.pipe()
+    with suppress(OSError):  # so that a program seldom waits for its reports to be read
+        fcntl.fcntl(reports, fcntl.F_SETPIPE_SZ, 1 << 20)
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with open(reports, "rb", buffering=0), ExitStack() as held:
         with open(pipe, "wb"):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,12 +24,18 @@ class Recorded(NamedTuple):
     environment: dict[str, str]  # the graphics driver's variables, which the program may have set
 
 
-def record(program: Program, path: Path, options: Options, say: Callable[[str], None]) -> Recorded:
+def record(
+    program: Program,
+    path: Path,
+    options: Options,
+    say: Callable[[str], None],
+    launch: Callable[..., AbstractContextManager[Running]] = launched,
+) -> Recorded:
     """Write a capture to `path`."""
     patience = _PATIENCE_FOR_MARKS_S * program.calls("frame")
     choice = {"frame": options.frame, "frame_end": options.frame_end, "patience": patience}
     agents = {_RECORDER: {"path": str(path), "title": program.title, **choice}}
-    with launched(program, agents, options.output_to_stderr) as running:
+    with launch(program, agents, options.output_to_stderr) as running:
         state = _follow(running, options, max(patience, _IDLE_S))
         status = running.process.poll()
     if "write_error" in state:

@@ -34,8 +34,8 @@ class Agent:
         try:
             self._recorder = Recorder(frame, frame_end, patience, self)
         except OSError as error:
-            self.progress(outcome=reason("no-driver", error), settled=True)
-            os._exit(1)
+            self.progress(outcome=reason("no-driver", error))
+            return
         self._recorder.install()
         markers.listener = self._recorder
         interrupts.install(self._recorder.interrupted)
@@ -64,8 +64,12 @@ class Agent:
             self.progress(outcome=outcome, draws=outcome is not None)
 
     def settle(self, waited: bool) -> None:
-        markers.listener = None
+        self._stop_listening()
         self.progress(settled=True, waited=waited)
+
+    def _stop_listening(self) -> None:
+        if markers.listener is self._recorder:
+            markers.listener = None
 
     def _finish(self) -> None:
         if not hasattr(sys, "last_value"):  # an uncaught exception leaves half a frame
@@ -74,5 +78,5 @@ class Agent:
 
     def _remove(self) -> None:
         """No callback may run in a forked child, or once the interpreter has gone."""
-        markers.listener = None
+        self._stop_listening()
         self._recorder.remove()

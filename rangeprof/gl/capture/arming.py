@@ -17,6 +17,7 @@ OPENERS = (
     "glPushAttrib",
     "glPushClientAttrib",
 )
+RETARGETS = "glBindFramebuffer", "glFramebufferTexture", "glFramebufferTexture2D"
 # Each layer is a set of roles and commands.
 _LAYERS = {
     "objects": {roles.PROGRAM, "glNewList", "glEndList", "glDeleteLists", "glTextureView"},

@@ -5,7 +5,7 @@ from array import array
 from typing import Any
 
 from ..api import Api
-from ..rpcap import Keep
+from ..rpcap import Keep, unpacked
 from ..snapshot import buffers, vertices
 from ..snapshot.shared import UnfaithfulError
 from ..table import enums as GL
@@ -27,7 +27,7 @@ def indices(gl: Api, kind: int, pointer: int | None, count: int) -> "array[int]"
     return found
 
 
-def _vertices(gl: Api, command: Command, args: dict[str, Any]) -> tuple[int, int]:
+def vertex_span(gl: Api, command: Command, args: dict[str, Any]) -> tuple[int, int]:
     """The lowest vertex that a draw reads, and one past the highest."""
 
     def each(name: str, kind: Any) -> list[Any]:
@@ -57,6 +57,26 @@ def _vertices(gl: Api, command: Command, args: dict[str, Any]) -> tuple[int, int
     return min((low for low, _ in spans), default=0), max((high for _, high in spans), default=0)
 
 
+def extent(each: vertices.Array, span: tuple[int, int], args: dict[str, Any]) -> tuple[int, int]:
+    """The offset and size of what a draw of these vertices reads from an array."""
+    low, high = span
+    if each.divisor:
+        low = args.get("baseinstance", 0)
+        high = low - (-args.get("instancecount", 1) // each.divisor)
+    stride = each.stride or each.item_size
+    return low * stride, (high - low - 1) * stride + each.item_size if high > low else 0
+
+
+def with_indices(gl: Api, command: Command, call: Call, keep: Keep) -> Call:
+    """A recorded multi-draw, with a copy of each draw's indices if they are in client memory."""
+    named = command.named(call[1:])
+    if not gl.integer(GL.ELEMENT_ARRAY_BUFFER_BINDING) and named["indices"]:
+        draws = array("Q", unpacked(named["indices"])), array("i", unpacked(named["count"]))
+        each = (indices(gl, named["type"], *draw) for draw in zip(*draws, strict=True))
+        named["indices"] = {"each": [keep(found.tobytes()) for found in each]}
+    return call[0], *named.values()
+
+
 def respecified(
     gl: Api, command: Command, args: Call, compatibility: bool, keep: Keep, *, buffered_too: bool
 ) -> list[Call]:
@@ -65,18 +85,13 @@ def respecified(
     if not wanted:
         return []
     named = command.named(args)
-    per_vertex = _vertices(gl, command, named)
+    per_vertex = vertex_span(gl, command, named)
     calls: list[Call] = []
     for each in wanted:
-        low, high = per_vertex
-        if each.divisor:
-            low = named.get("baseinstance", 0)
-            high = low - (-named.get("instancecount", 1) // each.divisor)
-        stride = each.stride or each.item_size
-        if high > low and (each.buffer or each.pointer):
-            size = (high - low - 1) * stride + each.item_size
-            data = fetch(gl, each.buffer, each.pointer + low * stride, size)
-            calls += each.calls(0, (keep(data), low * stride))
+        start, size = extent(each, per_vertex, named)
+        if size and (each.buffer or each.pointer):
+            data = fetch(gl, each.buffer, each.pointer + start, size)
+            calls += each.calls(0, (keep(data), start))
     calls.append(("glBindBuffer", GL.ARRAY_BUFFER, gl.integer(GL.ARRAY_BUFFER_BINDING)))
     if compatibility:
         calls.append(("glClientActiveTexture", gl.integer(GL.CLIENT_ACTIVE_TEXTURE)))

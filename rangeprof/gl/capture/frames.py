@@ -20,6 +20,7 @@ SWAP, MARK, READBACK, EXIT = "swap", "frame()", "readback", "exit"
 # Without --frame: the first frame from the third on that links nothing and does about as much work
 # as the one before; failing that, the tenth or the last.
 _FIRST_STEADY, _LAST_TRIED = 3, 10
+TRIGGERED = 1 << 62  # the number of the wanted frame until `Frames.trigger` is called
 _LOADING_S = 5.0  # for which frames that only clear or copy are taken for a loading screen
 # How long a program must go on without a swap to count as one that has none.
 _PATIENCE_S, _PATIENCE_WITH_WINDOW_S = 2.0, 5.0
@@ -43,6 +44,7 @@ class Outlet(Protocol):
 
 @dataclass
 class Rule:
+    wanted: int | None = None  # the frame's number, or None for a steady one
     count: int = 0  # frames that have ended
     take: Take | None = None
     previous: tuple[int, str] = (0, "")  # the last take's work and fault
@@ -56,9 +58,9 @@ class Frames:
         self, wanted: int | None, only: str | None, patience: float, outlet: Outlet
     ) -> None:
         """`only` is SWAP or READBACK, to use just that rule. `patience` is a least one."""
-        self._wanted, self._outlet = wanted, outlet
-        self.swaps = Rule() if only != READBACK else None
-        self.readbacks = Rule() if only != SWAP else None
+        self._outlet = outlet
+        self.swaps = Rule(wanted) if only != READBACK else None
+        self.readbacks = Rule(wanted) if only != SWAP else None
         self.worked = False  # since the last end of a frame
         self._kinds: set[str] = set()  # of ends that the program has shown
         self.settled = False
@@ -74,7 +76,7 @@ class Frames:
         return [rule.take for rule in self.rules if rule.take]
 
     def wants(self, rule: Rule, ahead: int = 1) -> bool:
-        return rule.decided_at is None and self._wanted in (None, rule.count + ahead)
+        return rule.decided_at is None and rule.wanted in (None, rule.count + ahead)
 
     @property
     def due(self) -> list[Rule]:
@@ -86,9 +88,15 @@ class Frames:
         """Whether an end depends on there having been work since the one before."""
         return bool(self.readbacks) or self._kinds >= {SWAP, MARK} or self.leading.count < 2
 
+    def trigger(self, ahead: int) -> None:
+        """Want the frame that ends so many ends from now, if none has been chosen yet."""
+        for rule in self.rules:
+            if rule.wanted == TRIGGERED:
+                rule.wanted = rule.count + ahead
+
     def coasts_until(self, how: str) -> int:
         """The count up to which ends of this kind need only be counted, or 0."""
-        until = (self._wanted or 0) - 3
+        until = (self.leading.wanted or 0) - 3
         plain = (how == READBACK) == bool(self.readbacks) and not self._kinds >= {SWAP, MARK}
         return until if plain and 2 <= self.leading.count < until else 0
 
@@ -114,7 +122,7 @@ class Frames:
     def forget(self, scope: Scope) -> None:
         """What this context has done so far belongs to no frame."""
         for rule in self.rules:
-            if rule.take and rule.take.scope is scope:
+            if rule.take and rule.take.place.scope is scope:
                 rule.take = None
         self.worked = False
 
@@ -140,7 +148,7 @@ class Frames:
         if not wanted:
             return
         steady, now = False, time.monotonic()
-        if take and take.work and (take.draws or not rule.draws):
+        if take and (take.work or take.fault) and (take.draws or not rule.draws):
             seal(take)
             work, fault = rule.previous
             alike = abs(take.work - work) <= 0.1 * work and take.fault == fault
@@ -148,11 +156,11 @@ class Frames:
             self._deliver(take, {"number": rule.count, "ended_by": how})
             rule.previous, rule.draws = (take.work, take.fault), take.draws
             rule.delivered_at = rule.delivered_at or now
-        elif self._wanted:
+        elif rule.wanted:
             self._outlet.deliver(reason("no-work", f"frame {rule.count} draws nothing"))
             rule.delivered_at = now
         drawn = rule.draws or (rule.delivered_at and now - rule.delivered_at > _LOADING_S)
-        if self._wanted or (drawn and (steady or rule.count >= _LAST_TRIED)):
+        if rule.wanted or (drawn and (steady or rule.count >= _LAST_TRIED)):
             rule.decided_at = now
 
     def _deliver(self, take: Take, frame: dict[str, Any]) -> None:

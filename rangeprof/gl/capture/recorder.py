@@ -1,5 +1,7 @@
 """Receives the hook's events, and arms no more commands than the moment needs."""
 
+from contextlib import nullcontext
+from functools import partial
 from threading import get_ident
 from typing import Any, NamedTuple
 
@@ -17,7 +19,8 @@ from .recording import ANY_FRAME, LATER_FRAMES, MOST_CALLS, NO_FRAME, Recording,
 from .scope import Run, Scope
 from .shortcuts import Shortcuts
 from .take import Take
-from .translate import Translator
+from .translate import Translator, append
+from .turns import Pacer, Turns
 
 
 class _Coast(NamedTuple):
@@ -64,7 +67,12 @@ class Recorder:
         self._windowing = Windowing(self)
         self.scopes: dict[Context, Scope] = {}
         self._shared: dict[object, Shared] = {}
-        self._open = open_ranges.OpenRanges()
+        self._open = self._recording.open
+        current = self._windowing.current
+        self._turns = Turns(self._recording, current)
+        self._pacers = {kind: Pacer(current, lambda: self.frames.takes) for kind in (False, True)}
+        self._worker = 0  # the thread that did the frame's first work
+        self._marks_owed = 0  # calls of rangeprof.frame() that a thread with a context has to make
         self._coast: _Coast | None = None
         self._shortcuts = Shortcuts(self._recording)
 
@@ -82,44 +90,45 @@ class Recorder:
         return self.scopes.get(context) if context else None
 
     def _rearm(self) -> None:
-        frames, scopes, scope = self.frames, list(self.scopes.values()), self._scope()
-        self._coast = None
-        if scope and scope.tally and not self._recording.of(scope):
-            self._recording.stop_tally(scope)
-        self._dispatch.arm(arming.armed(frames, scopes, scope, frames.worked))
-        unsettled = frames.due or any(each.compiling for each in scopes)
-        recorded = scope and self._recording.of(scope)
-        listed = scope and not recorded and scope.compiling
-        self._shortcuts.sink = listed.calls if listed else self._recording.log
-        self._shortcuts.thread = get_ident() if listed or (recorded and not unsettled) else 0
-        if frames.settled:
-            self._windowing.remove()
+        with self._turns.turn(patient=False):
+            frames, scopes, scope = self.frames, list(self.scopes.values()), self._scope()
+            self._coast, self._shortcuts.thread = None, 0
+            if scope and scope.tally and not frames.takes:
+                self._recording.stop_tally(scope)
+            self._dispatch.arm(arming.armed(frames, scopes, scope, frames.worked))
+            unsettled = frames.due or self._turns.threaded or any(s.compiling for s in scopes)
+            recorded = scope and self._recording.of(scope)
+            listed = scope and not frames.takes and scope.compiling
+            self._shortcuts.sink = listed.calls if listed else self._recording.log
+            if (listed or (recorded and not unsettled)) and not self._marks_owed:
+                self._shortcuts.thread = get_ident()
+            if frames.settled:
+                self._windowing.remove()
 
     # The window system's events
 
     def entered(self, context: Context) -> None:
         if context not in self.scopes:
-            try:
-                gl = self._dispatch.attach()
-            except CannotMeasureError as error:
-                self._give_up(error.reason)
-                return
-            shared = self._shared.setdefault(context.group, Shared())
-            self.scopes[context] = Scope(context, gl, shared)
+            with self._turns.turn(patient=False):
+                try:
+                    gl = self._dispatch.attach()
+                except CannotMeasureError as error:
+                    self._give_up(error.reason)
+                    return
+                shared = self._shared.setdefault(context.group, Shared())
+                self.scopes[context] = Scope(context, gl, shared, self._windowing)
             self._outlet.progress(context=True)
         elif self._coast:
             return
         self._rearm()
-        self._shortcuts.thread = 0  # until a call has been checked against the takes' window
 
     def leaving(self, context: Context) -> None:
+        self._pay_marks()
         self._shortcuts.thread = 0
-        if context in self.scopes:
-            self.scopes[context].new = False
-            self._recording.stop_tally(self.scopes[context])
-        for take in () if self._coast else self.frames.takes:
-            if take.scope.context is context and take.work and not take.sealed:
-                self._recording.seal(take)
+        if scope := self.scopes.get(context):
+            scope.new = False
+            with self._turns.turn(patient=False):
+                self._recording.leave(scope)
 
     def swapping(self) -> None:
         scope = self._scope()
@@ -132,10 +141,27 @@ class Recorder:
                 return
         self._end(SWAP)
 
-    # rangeprof.range and rangeprof.frame
+    def swapped(self) -> None:
+        pass
+
+    # rangeprof.range, rangeprof.frame and rangeprof.trigger
 
     def frame(self) -> None:
-        self._end(MARK)
+        if self._scope() or not self._recording.translator or not self.frames.takes:
+            self._end(MARK)
+        else:  # the frame's output can be read only on the thread that has its context
+            self._marks_owed += 1
+            self._shortcuts.thread = 0
+
+    def _pay_marks(self) -> None:
+        owed, self._marks_owed = self._marks_owed, 0
+        for _ in range(owed):
+            self._end(MARK)
+
+    def trigger(self, later: int = 0) -> None:
+        """Choose this frame, or the next if this one has begun, or one so many `later`."""
+        self.frames.trigger(1 + self.frames.worked + later)
+        self._rearm()
 
     def push(self, name: str) -> None:
         self._mark(self._open.by_thread[get_ident()], "range", name)
@@ -144,21 +170,41 @@ class Recorder:
         self._mark(self._open.by_thread[get_ident()], "range", None)
 
     def _mark(self, stack: open_ranges.Stack, source: str, name: str | None) -> None:
-        if not self._coast and (self.frames.takes or self.frames.due) and (scope := self._scope()):
+        scope = not self._coast and (self.frames.takes or self.frames.due) and self._scope()
+        if not scope or self._apart(scope):
+            self._open.note(stack, name)
+            return
+        with self._turns.turn():
+            self._pay_marks()
             if self._shortcuts.thread != get_ident():
                 self._before(scope, "a range", LATER_FRAMES if name is None else ANY_FRAME)
+            self._recording.probe(scope)
+            self._open.note(stack, name)
             if self._recording.of(scope):
                 call = ("@pop", source) if name is None else open_ranges.push(source, name)
                 self._recording.log.append(call)
-        self._open.note(stack, name)
+                self._open.logged(scope)
 
     # Frames
 
+    def _apart(self, scope: Scope) -> bool:
+        return self._pacers[bool(self.frames.readbacks)].apart(scope.context)
+
+    def _counts(self, how: str) -> bool:
+        """Whether an end on this thread is one of the frame, and not of another thread's work."""
+        context, pacer = self._windowing.current.get(get_ident()), self._pacers[how == READBACK]
+        bystander = self._worker != get_ident() and self._worker in self._windowing.current
+        if context and how == READBACK and bystander and not pacer.leads(context):
+            return False
+        return not context or pacer.accepts(context)
+
     def _seal_if_current(self, take: Take) -> None:
-        if take.scope is self._scope() and not (take.sealed and take.scope.context.destroyed):
-            self._recording.seal(take)
+        if (scope := self._scope()) and not (take.sealed and scope.context.destroyed):
+            self._recording.seal(take, scope)
 
     def _end(self, how: str) -> None:
+        if not self._counts(how):
+            return
         frames, coast = self.frames, self._coast
         self._open.new_frame()
         if coast and coast.how == how and coast.rule.count < coast.until:
@@ -167,7 +213,7 @@ class Recorder:
             self._dispatch.arm(coast.idle)
             self._outlet.frame_ended(coast.rule.count)
             return
-        with self._recording.lock:
+        with self._turns.turn():
             frames.end(how, self._seal_if_current)
             self._rearm()
             scopes = list(self.scopes.values())
@@ -179,17 +225,20 @@ class Recorder:
         self._outlet.frame_ended(frames.leading.count)
 
     def exit(self) -> None:
+        self._pay_marks()
         self.frames.exit(self._seal_if_current)
 
     def interrupted(self) -> None:
         self._recording.refuse("the program was interrupted")
 
     def _before(self, scope: Scope, name: str, starts: int) -> None:
+        before = self.frames.takes, self._recording.translator
         if not scope.unsupported:
-            self._recording.before(scope, name, starts, lambda: self._open.pushes(scope))
+            self._recording.before(scope, name, starts)
         elif starts == ANY_FRAME:
             self._give_up(scope.unsupported)
-        self._rearm()
+        if not self._turns.threaded or before != (self.frames.takes, self._recording.translator):
+            self._rearm()
 
     def _give_up(self, why: Reason) -> None:
         if not self.frames.settled:
@@ -215,13 +264,18 @@ class Recorder:
                 if error:
                     self._rearm()
                 return error
-            try:
-                if scope and not (self._coast and command.name in (*arming.MAPS, *arming.UNMAPS)):
-                    self._intercept(scope, command, args, run)
-            except Exception as error:
-                self._fail(scope, describe_fault(error, f"recording {command.name}"))
-            finally:
+            if waits:  # perhaps for another thread, which must not be kept waiting in turn
                 run()
+            if scope and not (self._coast and command.name in (*arming.MAPS, *arming.UNMAPS)):
+                with self._turns.turn() if self._turns.threaded else nullcontext():
+                    try:
+                        self._pay_marks()
+                        self._intercept(scope, command, args, run)
+                    except Exception as error:
+                        self._fail(scope, describe_fault(error, f"recording {command.name}"))
+                    finally:
+                        run()
+            run()
             frames = self.frames
             if (
                 scope
@@ -235,7 +289,7 @@ class Recorder:
         def first_work(*args: Any) -> Any:
             if not (coast := self._coast):
                 return general(*args)
-            self.frames.worked = True
+            self.frames.worked, self._worker = True, get_ident()
             self._dispatch.arm(coast.worked)
             return real(*args)
 
@@ -247,6 +301,7 @@ class Recorder:
             return result
 
         role = roles.role(command.name)
+        waits = role == roles.QUERY
         if command.name == "glFinish" or role == roles.READBACK:
             return finish
         if role in (roles.HARMLESS, roles.REFUSED):
@@ -264,7 +319,7 @@ class Recorder:
         name, role, recording = command.name, roles.role(command.name), self._recording
         if name in tally.PROGRAMS_QUERIES:
             if args[0] in tally.OCCLUSION:
-                if name in tally.BEGINS and self.frames.due:
+                if name in tally.BEGINS and not self._apart(scope):
                     self._before(scope, name, ANY_FRAME)
                 recording.yield_tally(scope, name, args, run)
             return
@@ -282,35 +337,58 @@ class Recorder:
         executes = not listed or listed.executes
         productive = executes and role in roles.PRODUCTIVE
         newly = productive and not self.frames.worked
-        self.frames.worked |= productive
+        if newly:
+            self.frames.worked, self._worker = True, get_ident()
         if newly and not self.frames.leading.count:
             if not self._outlet.claim():
                 self.remove()
                 return
             self._outlet.progress(worked=True)
-        if newly or (self._shortcuts.thread != get_ident() and not scope.compiling):
-            self._before(scope, name, _starts(name, args, productive))
-        translator = recording.of(scope)
-        if translator and not recording.check_size():
-            self._too_long()
-        if translator and productive:
-            recording.count_work(draws=role in (roles.DRAW, roles.DISPATCH))
-            self._outlet.frame_ended(self.frames.leading.count)  # a sign of life
-        if translator and role in roles.WORK:
-            recording.note_site()
-        if translator or listed:
-            calls = (translator or Translator(scope, recording.store.keep)).translate(
-                command, args, run
+        if newly or self._shortcuts.thread != get_ident():
+            starts = _starts(name, args, productive)
+            if not self._apart(scope):
+                self._before(scope, name, starts)
+        if translator := recording.of(scope):
+            self._record(translator, command, args, run, productive)
+        elif listed:
+            append(
+                listed.calls, Translator(scope, recording.store.keep).translate(command, args, run)
             )
-            if listed:
-                listed.calls += calls
-            if translator:
-                recording.log += calls
         if name in tracking.OBJECT_COMMANDS:
             tracking.objects(scope, name, args, run)
             self._rearm()
         elif scope.errors:
             self._rearm()
+
+    def _record(
+        self, translator: Translator, command: Command, args: Call, run: Run, productive: bool
+    ) -> None:
+        recording, scope, role = self._recording, translator.scope, roles.role(command.name)
+        if not recording.check_size():
+            self._too_long()
+        if role == roles.DISPATCH or command.name in arming.RETARGETS:
+            recording.probe(scope)
+        if productive:
+            recording.count_work(draws=role in (roles.DRAW, roles.DISPATCH))
+            self._outlet.frame_ended(self.frames.leading.count)  # a sign of life
+        if role in roles.WORK:
+            recording.note_site()
+        if scope.es:  # which would take some of the translator's queries for errors
+            with scope.quiet():
+                calls = translator.translate(command, args, partial(scope.aloud, run))
+        else:
+            calls = translator.translate(command, args, run)
+        if scope.compiling and roles.compiles_into_lists(command.name):
+            append(scope.compiling.calls, calls)
+        append(recording.log, calls)
+        if role == roles.DISPATCH:
+            run()
+            recording.probe(scope, dispatched=True)
+        elif self._turns.threaded and (role in roles.WORK or command.name == "glEnd"):
+            run()
+            if not translator.busy:  # the frame may end on another thread, which cannot do this
+                recording.recount(scope)
+                scope.gl.glFinish()
 
     def _too_long(self) -> None:
         if not any(rule.count for rule in self.frames.rules):

@@ -1,17 +1,20 @@
 """The log of calls, and the takes that are cut from it."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import RLock
 
 from ...model.errors import located
 from ..rpcap import Store
-from ..snapshot import context, programs
-from ..snapshot.shared import UnfaithfulError
+from ..snapshot import programs
+from ..snapshot.shared import Shared, UnfaithfulError
 from ..table import enums as GL
+from ..table import names
 from ..table.commands import Call
-from . import sites, tally
+from . import probes, readings, sites, tally
 from .frames import Frames
+from .open_ranges import OpenRanges
+from .readings import Place, place_of
 from .scope import Run, Scope
 from .take import Take
 from .translate import Translator
@@ -27,14 +30,18 @@ def describe_fault(error: Exception, doing: str) -> str:
 
 
 class Recording:
-    """Takes that are open at the same time are of one context, and share the log."""
+    """Takes that are open at the same time share the log, which has one place's calls at a time."""
 
     def __init__(self, frames: Frames) -> None:
         self.frames = frames
         self.store = Store()
         self.log: list[Call] = []
-        self.translator: Translator | None = None
-        self.lock = RLock()
+        self.open = OpenRanges()
+        self.translator: Translator | None = None  # of the context whose calls can be logged now
+        self._place: Place | None = None  # of the log's last calls
+        self._translators: dict[Scope, Translator] = {}
+        self._groups: dict[Shared, Translator] = {}
+        self._probes = probes.Probes()
         self._site: sites.Site | None = None
 
     def of(self, scope: Scope) -> Translator | None:
@@ -54,49 +61,91 @@ class Recording:
             for take in takes:
                 take.refuse(describe_fault(error, doing))
 
-    def before(
-        self, scope: Scope, name: str, starts: int, open_ranges: Callable[[], list[Call]]
-    ) -> None:
-        """Start the takes that are due, if this call `starts` ANY_FRAME or LATER_FRAMES."""
-        with self.lock:
-            frames = self.frames
-            for rule in frames.rules:
-                take = rule.take
-                if take and (take.scope is not scope or take.drawable != scope.context.drawable):
-                    if take.work:
-                        take.refuse(f"{name} is called on a second context or window")
-                    else:
-                        rule.take = None
-            due = [r for r in frames.due if starts == ANY_FRAME or (starts and r.count)]
-            if not due or scope.compiling:
-                return
-            if all(take.fault for take in frames.takes):
-                self.log.clear()
-                self.translator = Translator(scope, self.store.keep)
-            started = [Take(scope, self.log, open_ranges()) for _ in due]
-            with self._guarded("reading the state", started):
-                self._start(scope, started)
-            for rule, take in zip(due, started, strict=True):
-                rule.take = take
+    def before(self, scope: Scope, name: str, starts: int) -> None:
+        """Move the log to this context, and start the takes that are due and this call `starts`."""
+        frames, place = self.frames, place_of(scope)
+        running = [take for take in frames.takes if not take.fault]
+        due = [rule for rule in frames.due if starts == ANY_FRAME or (starts and rule.count)]
+        if scope.compiling:
+            due = []
+        if not due and (not frames.takes or (self.of(scope) and place == self._place)):
+            return
+        if not running:
+            self.log.clear()
+            self._translators, self._groups, self._place = {}, {}, None
+        started = [Take(self.log, place) for _ in due]
+        for rule, take in zip(due, started, strict=True):
+            rule.take = take
+        if running or started:
+            with (
+                self._guarded(f"reading the state before {name}", running + started),
+                scope.quiet(),
+            ):
+                self._move(place, running + started)
+                for take in started:
+                    take.begin(readings.state(scope, False), self.open.pushes(scope))
+                    self._probes, self._site = probes.Probes(), None
 
-    def _start(self, scope: Scope, takes: list[Take]) -> None:
-        translator, self._site = self.translator, None
-        assert translator
-        with scope.quiet():
-            self.log += [*translator.mappings.stores(), tally.stop(scope)]
-            size = scope.context.size()
-            snapshot = context.take(
-                scope.gl, scope.shared, scope.compatibility, size, self.store.keep
-            )
-            translator.known = set(snapshot.resources)
-            translator.client_arrays |= snapshot.client_arrays
-            for kind, name in snapshot.resources:
-                if kind == "buffer":
-                    translator.mappings.watch(name)
-            tally.start(scope)
-            scope.counting = 0
+    def _move(self, place: Place, takes: list[Take]) -> None:
+        scope, last = place.scope, self._place
+        if scope not in self._translators:
+            sharer = self._groups.get(scope.shared)
+            self._translators[scope] = Translator(scope, self.store.keep, sharer)
+            self._groups.setdefault(scope.shared, self._translators[scope])
+        self.translator, self._place = (translator := self._translators[scope]), place
+        passed = tally.stop(scope)
+        if last and last != place:
+            if self._translators[last.scope].busy or translator.busy:
+                raise UnfaithfulError(
+                    "it changes context within a glBegin, a display list, transform feedback or "
+                    "conditional rendering"
+                )
+            self.log.append(readings.move(scope))
+            passed, self._probes.owed = ("@passed", None), False
+        self.log += [*translator.mappings.stores(), passed, *self.open.catch_up(scope)]
+        new = [part for part in place.parts if not all(take.has(part) for take in takes)]
+        reading = readings.read(place, new, self.store.keep, None)
         for take in takes:
-            take.start_from(snapshot)
+            take.visit(place, reading)
+        for part, resources in reading.resources.items():
+            found = defaultdict(set)
+            for resource in resources:
+                found[resource.kind].add(resource.name)
+            for kind in names.CLASSES:
+                if part is (scope if kind in names.UNSHARED else scope.shared):
+                    translator.known[kind].clear()
+                    translator.known[kind].update(found[kind])
+            for buffer in found["buffer"]:
+                translator.mappings.watch(buffer)
+        translator.client_arrays |= reading.client_arrays
+        if new or last != place:
+            translator.saved.clear()
+        tally.start(scope)
+        scope.counting = 0
+
+    def leave(self, scope: Scope) -> None:
+        """The context is about to stop being current, and may never be so again."""
+        self.stop_tally(scope)
+        if self.translator and self.translator.scope is scope:
+            for take in self.frames.takes:
+                if take.work and not take.sealed:
+                    self.seal(take, scope, leaving=True)
+            self.translator = None
+
+    def probe(self, scope: Scope, dispatched: bool = False) -> None:
+        """Where a range may end."""
+        translator, takes = self.of(scope), self.frames.takes
+        if translator and self._probes.owed and not self._probes.spent and not translator.busy:
+            with self._guarded("reading a target", takes):
+                self.recount(scope)
+                self.log += self._probes.take(scope, takes[-1].shape(place_of(scope)), dispatched)
+
+    def recount(self, scope: Scope) -> None:
+        """Log the samples that have passed so far."""
+        if scope.tally:
+            with scope.quiet():
+                self.log.append(tally.stop(scope))
+                tally.start(scope)
 
     def note_site(self) -> None:
         if (site := sites.caller()) != self._site:
@@ -104,6 +153,7 @@ class Recording:
             self.log.append(("@site", *site))
 
     def count_work(self, draws: bool) -> None:
+        self._probes.owed = True
         for rule in self.frames.swaps, self.frames.readbacks:
             if rule and rule.take:
                 rule.take.work += 1
@@ -119,23 +169,29 @@ class Recording:
 
     def linked(self, scope: Scope, program: int) -> None:
         """A program that is linked in the frame joins the snapshot, as it is when new."""
-        takes = [take for take in self.frames.takes if take.scope.shared is scope.shared]
+        takes = [take for take in self.frames.takes if take.has(scope.shared)]
         if not takes:
             return
         link = scope.shared.programs[program]
-        with scope.quiet():
-            resource = programs.describe(scope.gl, program, link)
+        with scope.readable() as gl:
+            resource = programs.describe(gl, program, link)
         for take in takes:
-            take.resources[resource.key], take.linked = resource, True
+            take.add_program(scope, resource)
         if self.of(scope) and scope.gl.integer(GL.CURRENT_PROGRAM) == program:
             self.log.append(("glUseProgram", link.serial))
 
-    def seal(self, take: Take) -> None:
-        if self.translator and not take.fault:
-            with self._guarded("reading the frame's output", [take]):
-                self.log += self.translator.mappings.stores()
-                self.stop_tally(take.scope)
-                take.seal()
+    def seal(self, take: Take, scope: Scope, *, leaving: bool = False) -> None:
+        if take.fault:
+            return
+        with self._guarded("reading the frame's output", [take]), scope.quiet():
+            written = []
+            if translator := self.translator if self._place == place_of(scope) else None:
+                self.log += translator.mappings.stores()
+                self.stop_tally(scope)
+                if self._probes.owed and not self._probes.spent:
+                    written = probes.written(scope, dispatched=False)
+            going_on = self._place if self.translator and not leaving else None
+            take.seal(place_of(scope), going_on, written)
 
     def stop_tally(self, scope: Scope) -> None:
         if scope.tally and not scope.compiling:
@@ -152,7 +208,7 @@ class Recording:
         run()
         if name in tally.BEGINS:
             self.log.append(("@passed", None))
-            scope.counting = args[-1] if args[0] == GL.SAMPLES_PASSED else 0
+            scope.counting = args[-1] if args[0] == tally.target(scope) else 0
         elif name in tally.ENDS:
             with scope.quiet():
                 self.log.append(tally.passed(scope, scope.counting))

@@ -1,16 +1,17 @@
 """What the recorder knows of one context."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason
 from ..api import Api
-from ..hook.windowing import Context
+from ..api_es import EsApi
+from ..hook.windowing import Context, Windowing
 from ..identity import identify
-from ..snapshot.shared import Shared
+from ..snapshot.shared import Shared, UnfaithfulError
 from ..table import enums as GL
 from ..table.commands import Call, Command
 
@@ -29,12 +30,15 @@ class Compiling:
 
 
 class Scope:
-    def __init__(self, context: Context, gl: Api, shared: Shared) -> None:
-        self.context, self.gl, self.shared = context, gl, shared
+    def __init__(self, context: Context, gl: Api, shared: Shared, windowing: Windowing) -> None:
+        self.context, self.shared = context, shared
+        self._desktop, self._windowing = gl, windowing
+        self._hushed: ExitStack | None = None
         self.compiling: Compiling | None = None
         self.groups: list[tuple[int, str]] = []  # open debug groups, each with when it was opened
         self.errors: list[int] = []  # the program's, taken from the driver and owed to glGetError
         self.errors_seen = 0
+        self.elements: list[int] | None = None  # those of glArrayElement, since a glBegin
         self.tally = 0  # our query of the samples passed, while it runs
         self.counting = 0  # the program's own, if it began within the takes
         self.reading = False  # a buffer is mapped for reading
@@ -45,21 +49,61 @@ class Scope:
             self.device = identify(gl)
         except CannotMeasureError as error:
             self.unsupported = error.reason
-        self.compatibility = bool(self.device.get("compatibility"))
+        self.es = self.device.get("api") == "gles"
+        self.compatibility = bool(self.device.get("compatibility")) and not self.es
+        self.gl = EsApi(gl.address) if self.es else gl
+        # NVIDIA's ES contexts answer the desktop's functions too.
+        self._reads_itself = not self.es or bool(gl.one("glGetDoublev", GL.LINE_WIDTH))
         gl.errors()
 
-    @contextmanager
-    def quiet(self) -> Iterator[None]:
-        """Our own calls within add no error or debug message, and swallow none of the program's."""
+    def _hush(self) -> None:
         for error in self.gl.errors():
             self.errors_seen += 1
             if error not in self.errors:
                 self.errors.append(error)
+        self._hushed = ExitStack()
+        self._hushed.enter_context(self.gl.disabled(GL.DEBUG_OUTPUT))
+
+    def _unhush(self) -> None:
+        if self._hushed:
+            self._hushed.close()
+        self._hushed = None
+        self.gl.errors()
+
+    @contextmanager
+    def quiet(self) -> Iterator[None]:
+        """Our own calls within add no error or debug message, and swallow none of the program's."""
+        if self._hushed:
+            yield
+            return
+        self._hush()
         try:
-            with self.gl.disabled(GL.DEBUG_OUTPUT):
-                yield
+            yield
         finally:
-            self.gl.errors()
+            self._unhush()
+
+    def aloud(self, run: Run) -> Any:
+        """Make the program's own call from within `quiet`."""
+        self._unhush()
+        try:
+            return run()
+        finally:
+            self._hush()
+
+    @contextmanager
+    def readable(self) -> Iterator[Api]:
+        """Quietly, desktop OpenGL with this context's shared objects and window."""
+        with self.quiet():
+            if self._reads_itself:
+                yield self._desktop
+                return
+            self.gl.glFinish()
+            with self._windowing.desktop_guest(self.context) as entered:
+                if not entered:
+                    raise UnfaithfulError(
+                        "the driver lets no desktop context read this OpenGL ES context's objects"
+                    )
+                yield self._desktop
 
     def next_error(self, run: Run) -> int:
         error: int = self.errors.pop(0) if self.errors else run()

@@ -11,6 +11,7 @@ from ..hook.dispatch import Handler
 from ..table import enums as GL
 from ..table import names, roles, sizes
 from ..table.commands import Command
+from .arming import RETARGETS
 from .recording import MOST_CALLS, Recording
 from .tracking import OBJECT_COMMANDS
 from .translate import Translator, method_for
@@ -30,7 +31,7 @@ class Shortcuts:
             return general if "drawcount" in command.index else self._draw(command, real, general)
         if method is not Translator.plain or roles.role(command.name) != roles.STATE:
             return general
-        if command.name in (*OBJECT_COMMANDS, "glFinish"):
+        if command.name in (*OBJECT_COMMANDS, *RETARGETS, "glFinish", "glArrayElement"):
             return general
         named = [(i, p.kind) for i, p in enumerate(command.parameters) if p.kind in names.CLASSES]
         if any(sizes.rule(command, i).binding or i in dict(named) for i in command.pointers):
@@ -60,7 +61,7 @@ class Shortcuts:
                 assert translator
                 if kind == "program":
                     copied[index] = translator.scope.shared.serial(args[index])
-                elif args[index] and (kind, args[index]) not in translator.known:
+                elif args[index] and args[index] not in translator.known[kind]:
                     return general(*args)
             for index, size in pointers:
                 if size and args[index]:

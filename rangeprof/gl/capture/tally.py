@@ -15,12 +15,17 @@ BEGINS, ENDS = ("glBeginQuery", "glBeginQueryIndexed"), ("glEndQuery", "glEndQue
 PROGRAMS_QUERIES = *BEGINS, *ENDS, "glGetQueryiv", "glGetQueryIndexediv"
 
 
+def target(scope: Scope) -> int:
+    """ES tells only whether any passed."""
+    return GL.ANY_SAMPLES_PASSED if scope.es else GL.SAMPLES_PASSED
+
+
 def start(scope: Scope) -> None:
     """Call it inside `scope.quiet`, as the other functions too."""
     gl = scope.gl
     query = gl.one("glGenQueries", 1)
     gl.errors()
-    gl.glBeginQuery(GL.SAMPLES_PASSED, query)
+    gl.glBeginQuery(target(scope), query)
     if gl.errors():  # the program has one running
         gl.glDeleteQueries(1, pack(query))
     else:
@@ -30,7 +35,7 @@ def start(scope: Scope) -> None:
 def stop(scope: Scope) -> Call:
     query, scope.tally = scope.tally, 0
     if query:
-        scope.gl.glEndQuery(GL.SAMPLES_PASSED)
+        scope.gl.glEndQuery(target(scope))
     call = passed(scope, query)
     scope.gl.glDeleteQueries(1, pack(query))
     return call
@@ -38,4 +43,5 @@ def stop(scope: Scope) -> Call:
 
 def passed(scope: Scope, query: int) -> Call:
     """The call that tells a replay what passed since the last such call; None if not known."""
-    return "@passed", scope.gl.query_result(query) if query else None
+    count = scope.gl.query_result(query) if query else None
+    return "@passed", bool(count) if scope.es and count is not None else count

@@ -24,6 +24,12 @@ def _array(kind: Any, address: int | None, count: int) -> list[Any]:
     return list((kind * count).from_address(address)) if address and count > 0 else []
 
 
+def title(program: int) -> str:
+    """What a program that has just been linked goes by."""
+    file, line, _ = sites.caller()
+    return f"program {program}" + f" ({os.path.basename(file)}:{line})" * bool(file)
+
+
 def program(scope: Scope, name: str, args: Call, run: Run) -> int | None:
     """Note a command of the PROGRAM role. Returns the program, if it has linked one."""
     gl, shaders, result = scope.gl, scope.shared.shaders, run()
@@ -53,8 +59,7 @@ def program(scope: Scope, name: str, args: Call, run: Run) -> int | None:
         attached = (ct.c_uint32 * gl.one("glGetProgramiv", linked, GL.ATTACHED_SHADERS))()
         gl.glGetAttachedShaders(linked, len(attached), None, attached)
         stages = [shaders.get(shader) or _source(scope, shader) for shader in attached]
-    file, line, _ = sites.caller()
-    scope.shared.linked(linked, stages, f" ({os.path.basename(file)}:{line})" * bool(file))
+    scope.shared.linked(linked, stages, title(linked))
     return linked
 
 

@@ -6,6 +6,7 @@ something that a replay will not have, and are recorded by their effect, as `@` 
 
 import ctypes as ct
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -19,26 +20,60 @@ from ..snapshot.transfer import FACES, STORE_MODES
 from ..table import enums as GL
 from ..table import names, roles, sizes
 from ..table.commands import Call, Command
-from ..table.names import Key
-from . import arrays
+from ..table.commands import command as lookup
+from . import arrays, readings
 from .mapped import Mappings
 from .scope import Run, Scope
 
+_EARLY = "@early"  # holds calls that go before the last glBegin
+_SAVE_ARRAYS = "glPushClientAttrib", GL.CLIENT_ALL_ATTRIB_BITS
+
+
+def append(sink: list[Call], calls: list[Call]) -> None:
+    """Add what a Translator gave to a log or a display list."""
+    if calls and calls[0][0] == _EARLY:
+        begin = next(i for i in reversed(range(len(sink))) if sink[i][0] == "glBegin")
+        sink[begin:begin], calls = calls[0][1], calls[1:]
+    sink += calls
+
 
 class Translator:
-    """For one context. `known` has the objects that a replay will have at this point."""
+    """For one context. `known` has, by class, the objects that a replay will have at this point."""
 
-    def __init__(self, scope: Scope, keep: Keep) -> None:
+    def __init__(self, scope: Scope, keep: Keep, sharer: "Translator | None" = None) -> None:
         self.scope, self.gl, self.keep = scope, scope.gl, keep
-        self.mappings = Mappings(scope.gl, keep)
-        self.known: set[Key] = set()
+        self.mappings: Mappings = sharer.mappings if sharer else Mappings(scope.gl, keep)
+        self.known: dict[str, set[int]] = {
+            kind: sharer.known[kind] if sharer and kind not in names.UNSHARED else set()
+            for kind in names.CLASSES
+        }
         self.client_arrays = False
-        self.inside_begin = False
+        self.saved: Counter[str] = Counter()  # how deep the replay's attribute stacks are
+        self._open: set[str] = set()  # of "", "TransformFeedback" and "ConditionalRender"
+
+    @property
+    def inside_begin(self) -> bool:
+        return "" in self._open
+
+    @property
+    def busy(self) -> bool:
+        """Whether it is in a stretch that cannot be interrupted, by us or by another context."""
+        return bool(self._open or self.scope.compiling)
 
     def translate(self, command: Command, args: Call, run: Run) -> list[Call]:
         role = roles.role(command.name)
         if role == roles.REFUSED:
             raise UnfaithfulError(f"{command.name} is not supported")
+        if command.name == "glArrayElement":
+            if self.scope.elements is None:
+                raise UnfaithfulError("glArrayElement is called outside a glBegin")
+            self.scope.elements.append(args[0])
+        elif command.name == "glBegin":
+            self.scope.elements = []
+        elif command.name == "glEnd":
+            elements, self.scope.elements = self.scope.elements, None
+            if elements:
+                return self._end_of_elements(elements, run)
         if self.scope.compiling and roles.compiles_into_lists(command.name):
             return self._listed(command, args, run)
         watching = self.mappings.watched and not self.inside_begin and role in roles.WORK
@@ -48,6 +83,21 @@ class Translator:
             run()
             self.mappings.after_work()
         return calls
+
+    def _end_of_elements(self, elements: list[int], run: Run) -> list[Call]:
+        """Which part of the arrays they take is known only now, but must be set before glBegin."""
+        run()
+        self._open.discard("")
+        span, listed = (0, min(elements), max(elements) + 1 - min(elements)), self.scope.compiling
+        setup = arrays.respecified(
+            self.gl, lookup("glDrawArrays"), span, True, self.keep, buffered_too=bool(listed)
+        )
+        if listed:
+            return [(_EARLY, [_SAVE_ARRAYS, *setup]), ("glEnd",), ("glPopClientAttrib",)]
+        return [(_EARLY, setup), ("glEnd",)]
+
+    def scratch(self, command: Command, args: Call, run: Run) -> list[Call]:
+        return [(command.name, *args[:-1], (4 * max(0, args[0]), None))]
 
     def plain(self, command: Command, args: Call, run: Run) -> list[Call]:
         recorded = list(args)
@@ -66,8 +116,6 @@ class Translator:
         if not address:
             return None
         if rule.size is None:
-            if rule.binding != GL.ARRAY_BUFFER_BINDING:
-                raise UnfaithfulError(f"{command.name} reads its commands from client memory")
             self.client_arrays = True
             return None
         named = command.named(args)
@@ -95,9 +143,9 @@ class Translator:
             if kind == "program":
                 recorded[index] = self.scope.shared.serial(call[index])  # type: ignore[arg-type]
         strangers = [
-            key
-            for key in names.references(command, call)
-            if key not in self.known and key[0] != "program" and not self.scope.compiling
+            (kind, name)
+            for kind, name in names.references(command, call)
+            if name not in self.known[kind] and kind != "program" and not self.scope.compiling
         ]
         for kind, name in strangers:
             if self.gl.exists(kind, name):
@@ -107,7 +155,8 @@ class Translator:
         # A name that was only reserved, or that the program picked, becomes an object when bound.
         run()
         new = [key for key in strangers if self.gl.exists(*key)]
-        self.known.update(new)
+        for kind, name in new:
+            self.known[kind].add(name)
         return [(f"glGen{names.CLASSES[kind][0]}s", 1, names.pack(name)) for kind, name in new]
 
     def _listed(self, command: Command, args: Call, run: Run) -> list[Call]:
@@ -132,25 +181,37 @@ class Translator:
             calls = self.plain(command, args, run)
         else:
             return self.plain(command, args, run)
-        saved = "glPushClientAttrib", GL.CLIENT_ALL_ATTRIB_BITS
-        return [saved, *setup, *calls, ("glPopClientAttrib",)]
+        return [_SAVE_ARRAYS, *setup, *calls, ("glPopClientAttrib",)]
 
     def begin_or_end(self, command: Command, args: Call, run: Run) -> list[Call]:
-        self.inside_begin = command.name == "glBegin"
+        if command.name.startswith("glBegin"):
+            self._open.add(command.name.removeprefix("glBegin"))
+        else:
+            self._open.discard(command.name.removeprefix("glEnd"))
         return [(command.name, *args)]
+
+    def save_or_restore(self, command: Command, args: Call, run: Run) -> list[Call]:
+        """These stacks cannot be read, so what was pushed out of sight is popped by its effect."""
+        stack, pushes = command.name.replace("Push", "Pop"), "Push" in command.name
+        if pushes or self.saved[stack]:
+            self.saved[stack] += 1 if pushes else -1
+            return [(command.name, *args)]
+        run()
+        self.saved.clear()
+        self.client_arrays = True
+        return [readings.move(self.scope)]
 
     def draw(self, command: Command, args: Call, run: Run) -> list[Call]:
         gl, calls = self.gl, []
-        if command.name.startswith("glMultiDrawElements") and not gl.integer(
-            GL.ELEMENT_ARRAY_BUFFER_BINDING
-        ):
-            raise UnfaithfulError(f"{command.name} takes its indices from client memory")
         if self.client_arrays:
             compatibility = self.scope.compatibility
             calls = arrays.respecified(
                 gl, command, args, compatibility, self.keep, buffered_too=False
             )
-        return calls + self.plain(command, args, run)
+        *made, call = self.plain(command, args, run)
+        if {"indices", "drawcount"} <= command.index.keys():
+            call = arrays.with_indices(gl, command, call, self.keep)
+        return [*calls, *made, call]
 
     def draw_feedback(self, command: Command, args: Call, run: Run) -> list[Call]:
         """Its count may come from an earlier frame and cannot be asked for, so it is counted."""
@@ -175,6 +236,7 @@ class Translator:
         with self.scope.quiet():
             result = self.gl.query_result(query)
         inverted = GL.QUERY_WAIT_INVERTED <= mode <= GL.QUERY_BY_REGION_NO_WAIT_INVERTED
+        self._open.add("ConditionalRender")
         return [("@condition", result is None or bool(result) != inverted)]
 
     def query(self, command: Command, args: Call, run: Run) -> list[Call]:
@@ -197,19 +259,19 @@ class Translator:
     def make(self, command: Command, args: Call, run: Run) -> list[Call]:
         run()
         made = ct.string_at(args[-1], 4 * max(0, args[-2]))
-        self.known.update((names.MAKERS[command.name], name) for name in names.unpack(made))
+        self.known[names.MAKERS[command.name]].update(names.unpack(made))
         return [(command.name, *args[:-1], made)]
 
     def delete(self, command: Command, args: Call, run: Run) -> list[Call]:
         """What the frame wrote to an object is checked before it goes."""
         kind, doomed = names.DELETERS[command.name], ct.string_at(args[1], 4 * max(0, args[0]))
-        keys = [(kind, name) for name in names.unpack(doomed) if (kind, name) in self.known]
-        self.known.difference_update(keys)
+        gone = [name for name in names.unpack(doomed) if name in self.known[kind]]
+        self.known[kind].difference_update(gone)
         checks: list[Call] = self.mappings.stores()
-        with self.scope.quiet():
-            for key in keys if kind in context.OUTPUT_KINDS else ():
-                if self.gl.exists(*key):
-                    found = context.contents(self.gl, key, None, fingerprint)
+        if gone and kind in context.OUTPUT_KINDS:
+            with self.scope.readable() as gl:
+                for key in ((kind, name) for name in gone if gl.exists(kind, name)):
+                    found = context.contents(gl, key, None, fingerprint)
                     checks.append(("@check", *key, checksum(kind, found)))
         return [*checks, (command.name, args[0], doomed)]
 
@@ -251,38 +313,42 @@ class Translator:
         if any(data is not None for data in given) or scope.compiling:
             return calls
         run()
+        only = (args[0], args[1]) if command.name.startswith("glTexImage") else None
         with scope.quiet():
-            found = []
             if "Tex" in command.name:
                 target = GL.TEXTURE_CUBE_MAP if args[0] in FACES else args[0]
-                texture = scope.object_of(command, args, "texture", TEXTURE_BINDINGS.get(target))
-                only = (args[0], args[1]) if command.name.startswith("glTexImage") else None
-                if self.gl.glIsTexture(texture):
-                    found = textures.contents(self.gl, texture, self.keep, only)
+                kind, binding = "texture", TEXTURE_BINDINGS.get(target)
+            elif "Renderbuffer" in command.name:
+                kind, binding = "renderbuffer", GL.RENDERBUFFER_BINDING
             else:
-                bound = scope.object_of(command, args, "renderbuffer", GL.RENDERBUFFER_BINDING)
-                is_buffer = "Renderbuffer" not in command.name
-                key = (
-                    ("buffer", self._buffer(command, args))
-                    if is_buffer
-                    else ("renderbuffer", bound)
-                )
-                if self.gl.exists(*key) and not command.named(args).get("samples"):
-                    found = context.contents(self.gl, key, None, self.keep)
+                kind, binding = "buffer", BUFFER_BINDINGS.get(args[0])
+            name = scope.object_of(command, args, kind, binding)
+            if not self.gl.exists(kind, name) or command.named(args).get("samples"):
+                return calls
+            if kind == "buffer":
+                found = buffers.contents(self.gl, name, self.keep)
+            else:
+                with scope.readable() as gl:
+                    if kind == "texture":
+                        found = textures.contents(gl, name, self.keep, only)
+                    else:
+                        found = context.contents(gl, (kind, name), None, self.keep)
         return [*calls, ("@adopt", found)]
 
 
 Method = Callable[[Translator, Command, Call, Run], list[Call]]
 _METHODS: dict[str, Method] = {
-    "Begin|End": Translator.begin_or_end,
+    "(Begin|End)(TransformFeedback)?|EndConditionalRender": Translator.begin_or_end,
+    "(Push|Pop)(Client)?Attrib": Translator.save_or_restore,
     r"DrawTransformFeedback\w*": Translator.draw_feedback,
     r"(Multi)?Draw(Arrays|Elements|RangeElements)\w*": Translator.draw,
     "BeginConditionalRender": Translator.condition,
+    "(Select|Feedback)Buffer": Translator.scratch,
     "ObjectLabel": Translator.label,
     r"Map(Named)?Buffer\w*": Translator.map,
     r"(Unmap|FlushMapped)\w+": Translator.unmap,
-    r"(Named)?Buffer(Data|Storage)|Tex(ture)?(Image|Storage)\dD|\w*RenderbufferStorage\w*"
-    r"|InvalidateBuffer\w+": Translator.allocate,
+    r"((Named)?Buffer(Data|Storage)|Tex(ture)?(Image|Storage)\dD)(EXT)?"
+    r"|\w*RenderbufferStorage\w*|InvalidateBuffer\w+": Translator.allocate,
 }
 
 

@@ -41,10 +41,19 @@ def address_of(function: object) -> int:
     return ct.cast(function, ct.c_void_p).value or 0  # type: ignore[arg-type]
 
 
-def _protect(address: int, protection: int) -> None:
+def _protect(address: int, protection: int, size: int = 1) -> None:
     page = ct.c_void_p(address - address % mmap.PAGESIZE)
-    if _libc.mprotect(page, ct.c_size_t(mmap.PAGESIZE), protection):
+    if _libc.mprotect(page, ct.c_size_t(size), protection):
         raise OSError(ct.get_errno(), "mprotect failed")
+
+
+def executable(code: bytes, data_pages: int = 0) -> int:
+    """The address of a copy that can run and is never freed. Writable pages may follow its own."""
+    size = (-(-len(code) // mmap.PAGESIZE) + data_pages) * mmap.PAGESIZE
+    address: int = ct.CFUNCTYPE(ct.c_size_t, ct.c_size_t)(("valloc", _libc))(size)
+    ct.memmove(address, code, len(code))
+    _protect(address, mmap.PROT_READ | mmap.PROT_EXEC, len(code))
+    return address
 
 
 class Jump:
@@ -55,12 +64,9 @@ class Jump:
     """
 
     def __init__(self, target: int) -> None:
-        # Two pages that are never freed: the code, then the pointer that it reads.
-        self.address = ct.CFUNCTYPE(ct.c_size_t, ct.c_size_t)(("valloc", _libc))(2 * mmap.PAGESIZE)
-        self._cell = ct.c_size_t.from_address(self.address + mmap.PAGESIZE)
         code = b"\xff\x25" + (mmap.PAGESIZE - 6).to_bytes(4, "little")  # jmp *offset(%rip)
-        ct.memmove(self.address, code, len(code))
-        _protect(self.address, mmap.PROT_READ | mmap.PROT_EXEC)
+        self.address = executable(code, data_pages=1)
+        self._cell = ct.c_size_t.from_address(self.address + mmap.PAGESIZE)
         self.aim(target)
 
     def aim(self, target: int) -> None:

@@ -2,12 +2,13 @@
 
 import ctypes as ct
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import get_ident
 from typing import Any, Protocol
 
+from . import guests
 from .memory import Jump, address_of, rebind, redirect_export
 
 # For each function: what it does, and its result and arguments (p pointer or XID, i int, v void).
@@ -34,8 +35,8 @@ _FUNCTIONS = {
 }
 _LIBRARIES = {"libEGL.so.1": "egl", "libGLX.so.0": "glX", "libGL.so.1": "glX"}
 _SIZE_QUERIES = {
-    "egl": ("libEGL.so.1", "eglQuerySurface", 0x3057, 0x3056),  # EGL_WIDTH, EGL_HEIGHT
-    "glX": ("libGLX.so.0", "glXQueryDrawable", 0x801D, 0x801E),  # GLX_WIDTH, GLX_HEIGHT
+    "egl": ("QuerySurface", 0x3057, 0x3056),  # EGL_WIDTH, EGL_HEIGHT
+    "glX": ("QueryDrawable", 0x801D, 0x801E),  # GLX_WIDTH, GLX_HEIGHT
 }
 
 
@@ -48,13 +49,13 @@ class Context:
     destroyed: bool = False  # it can stay current, but its window may have gone
 
     def size(self) -> tuple[int, int]:
-        library, function, *attributes = _SIZE_QUERIES[self.system]
-        values = [ct.c_int(), ct.c_int()]
-        if self.drawable:
-            place = ct.c_void_p(self.display), ct.c_void_p(self.drawable)
-            for attribute, value in zip(attributes, values, strict=True):
-                ct.CDLL(library)[function](*place, attribute, ct.byref(value))
-        return values[0].value, values[1].value
+        function, *attributes = _SIZE_QUERIES[self.system]
+        place = self.display, self.drawable
+        width, height = (
+            self.drawable and guests.query(self.system, function, *place, each)
+            for each in attributes
+        )
+        return width, height
 
 
 class Events(Protocol):
@@ -62,10 +63,12 @@ class Events(Protocol):
         """It has become current on this thread."""
 
     def leaving(self, context: Context) -> None:
-        """It is still current, but is about to be released or destroyed."""
+        """It is still current, but is about to be released, destroyed or given another window."""
 
     def swapping(self) -> None:
         """The buffers are about to be swapped."""
+
+    def swapped(self) -> None: ...
 
 
 class Windowing:
@@ -95,6 +98,30 @@ class Windowing:
     def remove(self) -> None:
         for real, (jump, _) in self._jumps.items():
             jump.aim(real)
+
+    @contextmanager
+    def desktop_guest(self, context: Context) -> Iterator[bool]:
+        """As `guests.desktop_guest`, with no event for it."""
+        thread, nested = get_ident(), get_ident() in self._inside
+        self._inside.add(thread)
+        try:
+            with guests.desktop_guest(context.system) as entered:
+                yield entered
+        finally:
+            if not nested:
+                self._inside.discard(thread)
+
+    def adopt(self) -> Context | None:
+        """Take in this thread's context, though it was made current out of sight."""
+        for system in guests.LIBRARIES:
+            with suppress(OSError):
+                if (now := guests.current(system)).context:
+                    context = self._contexts.setdefault(now.context, Context(system, object()))
+                    context.display, context.drawable = now.display, now.draw
+                    self.current[get_ident()] = context
+                    self._events.entered(context)
+                    return context
+        return None
 
     def _stand_in(self, name: str, address: int) -> int:
         if any(address == jump.address for jump, _ in self._jumps.values()):
@@ -137,7 +164,7 @@ class Windowing:
         new = self._contexts.setdefault(handle, Context(system, object())) if handle else None
         if old and not new and old.system != system:
             return real(*args)  # one window system cannot release the other's context
-        if old and old is not new:
+        if old and (old is not new or old.drawable != given["D"]):
             self._events.leaving(old)
         if new and not old:
             ct.pythonapi.PyGILState_Ensure()  # else each callback in a native thread makes a state
@@ -159,4 +186,6 @@ class Windowing:
 
     def _swap(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:
         self._events.swapping()
-        return real(*args)
+        result = real(*args)
+        self._events.swapped()
+        return result

@@ -3,7 +3,8 @@
 import ctypes as ct
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from operator import index as integer
 from typing import Any
@@ -18,12 +19,14 @@ from ..table.commands import C_TYPES, Call, Command, Parameter, command
 from ..table.names import Key
 from . import programs
 from .effects import Effects
+from .windows import Windows
 
 Op = tuple[Callable[..., Any], tuple[Any, ...]]
 # Without argument types, and keeping the GIL, ctypes makes its fastest calls.
 _BARE = ct.PYFUNCTYPE(None)
 _NO_OBJECT = UNLINKED
-_SELECTS_BUFFERS = re.compile("gl(NamedFramebuffer)?(Draw|Read)Buffers?")
+_MOST_READBACK = 8 << 30
+_SELECTS_BUFFERS = re.compile("gl(NamedFramebuffer|Framebuffer)?(Draw|Read)Buffers?(EXT)?")
 
 
 def execute(ops: Iterable[Op]) -> None:
@@ -37,10 +40,13 @@ class Binder:
     An object's name is a cell that every op shares, so an object can be made anew in each pass.
     """
 
-    def __init__(self, gl: Api) -> None:
-        self._gl, self._effects = gl, Effects(gl)
+    def __init__(self, gl: Api, windows: Windows, clear: Callable[[], object]) -> None:
+        """`clear` puts the context back in its initial state."""
+        self._gl, self._effects = gl, Effects(gl, windows)
+        self.windows, self._clear = windows, clear
         self._cells: dict[Key, ct.c_uint32] = defaultdict(lambda: ct.c_uint32(_NO_OBJECT))
         self.programs: dict[int, programs.Program] = {}
+        self._kept: list[object] = []  # memory that the driver goes on writing to
         self.paced = False  # whether the CPU's waits matter: they do if it writes mapped memory
         self._window_buffer = window_buffer(gl)
         self._program = self._pipeline = 0
@@ -96,6 +102,8 @@ class Binder:
                     ready[index] = self.cell(kind, args[index])
                 elif args[index] is not None:
                     ready[index] = _Names([self.cell(kind, n) for n in names.unpack(args[index])])
+            if name in ("glSelectBuffer", "glFeedbackBuffer"):
+                self._kept.append(ready[-1])
             return function, tuple(ready)
 
         return bind
@@ -111,7 +119,9 @@ class Binder:
         if isinstance(value, bytes | Blob):
             return self._data(value)
         if isinstance(value, tuple):  # a client array, without its first so many bytes
-            return _Shifted(self._data(value[0]), value[1])
+            return Shifted(self._data(value[0]), value[1])
+        if isinstance(value, dict):
+            return Pointers(list(map(self._data, value["each"])))
         return ct.c_void_p(value)
 
     def _adjustment(self, called: Command) -> Callable[[Call], Call] | None:
@@ -170,11 +180,27 @@ class Binder:
         if self.paced:
             self._gl.glFinish()
 
+    @contextmanager
+    def switching(self, window: int) -> Iterator[None]:
+        """Around the calls that set the state of another of the program's contexts."""
+        self.windows.use(window)
+        self._clear()
+        yield
+        self._gl.errors()  # a snapshot sets state whether or not this context has it
+
+    def _switch(self, window: int, ops: list[Op]) -> None:
+        with self.switching(window):
+            execute(ops)
+
     def _effect(self, name: str, args: Call) -> Op:
         effects = self._effects
         match name:
             case "@program":
                 return self._link, args
+            case "@window":
+                return self.windows.add, args
+            case "@switch":
+                return self._switch, (args[0], list(map(self.bind, args[1])))
             case "@wait":
                 return self._wait, ()
             case "@condition":
@@ -199,13 +225,23 @@ class Binder:
 
 def _scratch(value: Any) -> Any:
     """For a readback, memory of its size; or else an offset into the pack buffer."""
-    return ct.create_string_buffer(value[0]) if isinstance(value, tuple) else ct.c_void_p(value)
+    if not isinstance(value, tuple):
+        return ct.c_void_p(integer(value or 0))
+    if not 0 <= value[0] <= _MOST_READBACK:
+        raise ValueError(f"a readback of {value[0]:,} bytes")
+    return ct.create_string_buffer(value[0])
 
 
-class _Shifted:
+class Shifted:
     def __init__(self, data: bytes, skipped: int) -> None:
-        self._data = data
+        self.data, self.skipped = data, skipped
         self._as_parameter_ = ct.c_void_p((ct.cast(data, ct.c_void_p).value or 0) - skipped)  # type: ignore[arg-type]
+
+
+class Pointers:
+    def __init__(self, data: list[bytes]) -> None:
+        self.data = data
+        self._as_parameter_ = (ct.c_char_p * len(data))(*data)
 
 
 class _Names:

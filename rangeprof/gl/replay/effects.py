@@ -1,7 +1,6 @@
 """Carrying out the `@` calls that write data. Each checks that the data fits where it goes."""
 
 import ctypes as ct
-from contextlib import closing
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..snapshot import buffers
 from ..snapshot.surfaces import Stage, Surface
 from ..snapshot.transfer import Level, bind, plain
 from ..table import enums as GL
+from .windows import Windows
 
 _ROUNDED = GL.DEPTH_COMPONENT24, GL.DEPTH24_STENCIL8
 
@@ -27,8 +27,8 @@ def _correct_depth(stage: Stage, data: bytes, count: int) -> None:
 
 
 class Effects:
-    def __init__(self, gl: Api) -> None:
-        self._gl = gl
+    def __init__(self, gl: Api, windows: Windows) -> None:
+        self._gl, self._windows = gl, windows
         self._stages: dict[tuple[Surface, int], Stage] = {}
         self._no_samples = gl.one("glGenQueries", 1)
         gl.glBeginQuery(GL.SAMPLES_PASSED, self._no_samples)
@@ -62,12 +62,12 @@ class Effects:
             stage.write(layout, kind, data)
             if surface.samples and surface.format in _ROUNDED:
                 _correct_depth(stage, data, surface.width * surface.height * surface.samples)
+        with self._windows.holding(*surface[:2]):
+            stage.push(name.value)
         if again:
             self._stages[surface, id(data)] = stage
-            stage.push(name.value)
         else:
-            with closing(stage):
-                stage.push(name.value)
+            stage.close()
 
     def condition(self, passes: bool) -> None:
         mode = GL.QUERY_WAIT_INVERTED if passes else GL.QUERY_WAIT

@@ -13,7 +13,7 @@ from ..table.commands import Call
 from ..table.pixels import TYPE_SIZES
 
 # Calls that tell of the frame and do not run in a measured pass. Every other call is a step.
-NOTES = frozenset(["@push", "@pop", "@site", "@check", "@passed", "@mapped", "@adopt"])
+NOTES = frozenset(["@push", "@pop", "@site", "@check", "@passed", "@mapped", "@adopt", "@probe"])
 # Stretches in which nothing of the profiler's can be drawn or dispatched.
 _OPENS = {"glBegin", "glNewList", "glBeginTransformFeedback", "@condition"}
 _CLOSES = {"glEnd", "glEndList", "glEndTransformFeedback", "glEndConditionalRender"}
@@ -36,7 +36,7 @@ class Marker(NamedTuple):
     step: int
     source: str
     name: str | None  # None closes
-    earlier: bool = False  # it was opened in an earlier frame
+    earlier: int = False  # it was opened in an earlier frame, or is RESUMED
 
 
 @dataclass
@@ -53,6 +53,9 @@ class _Lists:
         self.bodies = {r.name: list(r.build) for r in resources if r.kind == "display_list"}
         self.base = 0
         self._counted: dict[int, Counter[str]] = {}
+
+    def start_from(self, state: Iterable[Call]) -> None:
+        self.base = next((call[1] for call in state if call[0] == "glListBase"), 0)
 
     def define(self, name: int, body: list[Call]) -> None:
         self.bodies[name] = body
@@ -93,7 +96,7 @@ def _role(call: Call) -> str:
 
 def outline(calls: Iterable[Call], state: Iterable[Call], resources: Iterable[Resource]) -> Outline:
     result, lists = Outline(), _Lists(resources)
-    lists.base = next((call[1] for call in state if call[0] == "glListBase"), 0)
+    lists.start_from(state)
     site: Site = "", 0, ()
     depth = 0
     begun: Work | None = None
@@ -128,6 +131,8 @@ def outline(calls: Iterable[Call], state: Iterable[Call], resources: Iterable[Re
         elif name == "glEndList" and body is not None:
             lists.define(opening[1], body)
             body = None
+        elif name == "@switch":
+            lists.start_from(call[2])
         elif name == "glListBase":
             lists.base = call[1]
         elif name == "glUnmapNamedBuffer" and call[1] in read_only:

@@ -21,7 +21,7 @@ def last_picture(player: Player) -> NDArray[np.uint8]:
         if isinstance(identity, tuple):
             if identity and identity[0].point < GL.DEPTH_ATTACHMENT:
                 break
-        elif identity == 0 and player.capture.window:
+        elif isinstance(identity, int) and player.capture.window:
             break
     else:
         raise cannot("no-work", "the frame draws to no colour target")
@@ -29,9 +29,9 @@ def last_picture(player: Player) -> NDArray[np.uint8]:
     execute(player.ops[: work.end])
     gl.glEndTransformFeedback()
     gl.glEndConditionalRender()
-    source = drawn_framebuffer(gl, work, player.ops[work.start])
+    source = drawn_framebuffer(gl, work, player.ops[work.start][1])
     buffer = next(attachments(gl, source)).point if source else window_buffer(gl)
-    window = player.capture.window or {}
+    window = player.binder.windows.shape or {}
     size = (
         image_of(gl, next(attachments(gl, source)))[:2]
         if source

@@ -1,46 +1,25 @@
 """Rebuilding a capture's objects, and bringing them back to the start of the frame."""
 
-import ctypes as ct
-from collections.abc import Iterable
-
 from ...model.errors import cannot
 from ..api import Api
 from ..rpcap import Capture, Resource
 from ..snapshot import legacy, state, vertices
 from ..snapshot.shared import Shared
 from ..table import enums as GL
-from ..table import names, sizes
-from ..table.commands import Call, command
+from ..table import names
+from ..table.commands import Call
 from ..table.names import Key
-from .binder import Binder, Op, execute
+from .binder import Binder, execute
+from .bounds import Bounds
 from .outline import NOTES, outline
-
-
-def check_pointers(gl: Api, call: Call, op: Op) -> None:
-    """Raise ValueError unless each pointer leads to as much memory as the call is about to use."""
-    if call[0][0] == "@" or call[0] in names.MAKERS or call[0] in names.DELETERS:
-        return
-    called, args = command(call[0]), call[1:]
-    for index in called.pointers:
-        rule, given, ready = sizes.rule(called, index), args[index], op[1][index]
-        if given is None or (rule.size is None and isinstance(given, tuple)):
-            continue
-        if isinstance(given, int):
-            fits = rule.is_offset(gl)
-        else:
-            memory = ready if isinstance(ready, bytes | ct.Array) else given
-            named = called.named(args)
-            if isinstance(name := op[1][0], ct.c_uint32):  # the replay's own name for the object
-                named[called.parameters[0].name] = name.value
-            fits = rule.size is not None and len(memory) >= rule.size(gl, named)
-        if not fits:
-            raise ValueError(f"the {called.parameters[index].name} of {call[0]} does not fit it")
+from .windows import Windows
 
 
 class Player:
     def __init__(self, gl: Api, capture: Capture, compatibility: bool) -> None:
         self.gl, self.capture, self._compatibility = gl, capture, compatibility
-        self.binder = binder = Binder(gl)
+        self.binder = binder = Binder(gl, Windows(capture.window), self._clear)
+        self.bounds = Bounds(gl, binder, compatibility)
         self.outline = outline(capture.calls, capture.state, capture.resources)
         fresh = [
             *(legacy.describe(gl) if compatibility else []),
@@ -75,11 +54,8 @@ class Player:
         self.ops = [binder.bind(call) for call in capture.calls if call[0] not in NOTES]
         binder.paced = any(call[0] == "@store" for call in capture.calls)
 
-    def _run_checked(self, calls: Iterable[Call]) -> None:
-        for call in calls:
-            op = self.binder.bind(call)
-            check_pointers(self.gl, call, op)
-            op[0](*op[1])
+    def _run_checked(self, calls: list[Call]) -> None:
+        self.bounds.run(calls)
         # Other errors are expected: a snapshot sets state whether or not this context has it.
         if GL.OUT_OF_MEMORY in self.gl.errors():
             raise cannot("replay-failed", "ran out of GPU memory for the frame's resources")
@@ -88,8 +64,8 @@ class Player:
         gl = self.gl
         gl.glMemoryBarrier(GL.ALL_BARRIER_BITS)
         gl.glFinish()
-        self._unwind()
-        execute(self._fresh)
+        self.binder.windows.use(0)
+        self._clear()
         for key in self._stale:
             self.binder.delete(*key)
         execute(self._restore)
@@ -97,6 +73,10 @@ class Player:
         execute(self._state)
         gl.glFinish()
         gl.errors()
+
+    def _clear(self) -> None:
+        self._unwind()
+        execute(self._fresh)
 
     def _unwind(self) -> None:
         """Close whatever the frame left open. Where nothing is, these calls only set an error."""
@@ -109,6 +89,7 @@ class Player:
             for _ in range(gl.integer(depth) - floor):
                 getattr(gl, function)()
 
+        gl.glRenderMode(GL.RENDER)
         pop("glPopAttrib", GL.ATTRIB_STACK_DEPTH, 0)
         pop("glPopClientAttrib", GL.CLIENT_ATTRIB_STACK_DEPTH, 0)
         stacks = [("MODELVIEW", 0), ("PROJECTION", 0)]

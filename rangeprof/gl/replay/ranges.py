@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 
 from ...engine.layout import Layout, Row
 from ...model.errors import InputError
+from ..capture.open_ranges import RESUMED
 from ..table import roles
 from .outline import Outline, Work
 
@@ -23,6 +24,8 @@ class _Rows:
 
     def add(self, path: Path, kind: str, span: Span) -> None:
         row = self.rows.setdefault(path, Row(path, kind, count=0))
+        if kind in ("shader", "line") and row.spans and row.spans[-1][1] == span[0]:
+            span = row.spans.pop()[0], span[1]  # a boundary less to measure at
         row.spans.append(span)
         row.count += 1
 
@@ -54,8 +57,9 @@ def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]]
     """The spans of ranges, and how many of each path's only go on with another."""
     starts = [work.start for work in outline.work]
     found: list[tuple[Path, Span]] = []
-    stack: list[tuple[str, str, int, bool]] = []  # source, name, start, whether it goes on with one
+    stack: list[tuple[str, str, int, int]] = []  # source, name, start, whether it goes on with one
     resumed: Counter[Path] = Counter()
+    interrupted: Counter[Path] = Counter()
     begun_earlier: list[Path] = []
 
     def path() -> Path:
@@ -66,7 +70,7 @@ def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]]
         holds_ranges = found and found[-1][0][:-1] == closed and found[-1][1][0] >= start
         if not resumes or holds_ranges or bisect_left(starts, start) < bisect_left(starts, step):
             found.append((closed, (start, step)))
-            resumed[closed] += resumes
+            (interrupted if resumes == RESUMED else resumed)[closed] += bool(resumes)
         return source, name
 
     for step, source, name, earlier in outline.markers:
@@ -74,7 +78,7 @@ def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]]
             stack.append((source, name, step, earlier))
             if len(stack) > MOST_DEPTH:
                 raise InputError(f"ranges nest more than {MOST_DEPTH} deep; is one never closed?")
-            begun_earlier += [path()] * earlier
+            begun_earlier += [path()] * (earlier == 1)
         elif any(entry[0] == source for entry in stack):
             # Debug groups and rangeprof.range may overlap. The inner one is then split in two.
             inner = []
@@ -93,7 +97,7 @@ def _marked(outline: Outline, notes: list[str]) -> tuple[list[tuple[Path, Span]]
     ]
     while stack:
         close(outline.steps)
-    return found, Counter({p: resumed[p] for p in reopened})
+    return found, Counter({p: resumed[p] for p in reopened}) + interrupted
 
 
 def _gaps(outline: Outline, ranges: Iterable[tuple[Path, Span]]) -> Iterator[Span]:
@@ -150,7 +154,7 @@ def layout(outline: Outline, view: str) -> tuple[Layout, list[str]]:
         for path, span in ranges:
             rows.add(path, "marked", span)
         for path, count in halves.items():
-            rows.rows[path].count -= count
+            rows.rows[path].count = max(1, rows.rows[path].count - count)
         for span in _gaps(outline, ranges) if ranges else ():
             rows.add((OUTSIDE,), "outside", span)
         for path, span in () if ranges else _inferred(outline):

@@ -1,13 +1,14 @@
 """Names that a person can place for what a piece of work draws to and with."""
 
 import re
+from collections.abc import Callable
 
 from ..api import Api
 from ..snapshot.framebuffers import Attachment, attachments
 from ..snapshot.textures import renderbuffer_surface
 from ..table import enums as GL
 from ..table import roles
-from .binder import Binder, Op
+from ..table.commands import Call
 from .outline import Work
 
 _FORMATS = {
@@ -15,7 +16,8 @@ _FORMATS = {
     for name, value in vars(GL).items()
     if re.fullmatch(r"(S?RG?B?A?|DEPTH(_COMPONENT|_STENCIL)?|STENCIL_INDEX)(\d\w*)?", name)
 }
-_REDEFINES = re.compile(r"gl(?!Bind|Blit|Clear)\w*(Framebuffer|Storage|TexImage|Label)\w*")
+REDEFINES = re.compile(r"gl(?!Bind|Blit|Clear)\w*(Framebuffer|Storage|TexImage|Label)\w*|@switch")
+Window = tuple[int, tuple[int, int] | None]  # the number of the one in use, and its size if any
 
 
 def format_name(internal: int) -> str:
@@ -23,19 +25,19 @@ def format_name(internal: int) -> str:
 
 
 class Targets:
-    def __init__(self, gl: Api, binder: Binder, window: dict[str, int] | None) -> None:
-        self._gl, self._window = gl, window
-        self._titles = {program.name: program.title for program in binder.programs.values()}
+    def __init__(self, gl: Api, title: Callable[[int], str], window: Callable[[], Window]) -> None:
+        """`title` names a program that has no label."""
+        self._gl, self._title, self._window = gl, title, window
         self._known: dict[int, tuple[object, str]] = {}
 
     def saw(self, name: str) -> None:
-        if self._known and _REDEFINES.fullmatch(name):
+        if self._known and REDEFINES.fullmatch(name):
             self._known.clear()
 
-    def describe(self, work: Work, op: Op) -> None:
+    def describe(self, work: Work, args: Call) -> None:
         """Just before it runs."""
         if work.role in (roles.DRAW, roles.CLEAR, roles.BLIT):
-            framebuffer = drawn_framebuffer(self._gl, work, op)
+            framebuffer = drawn_framebuffer(self._gl, work, args)
             if framebuffer not in self._known:
                 self._known[framebuffer] = self._target(framebuffer)
             work.target = self._known[framebuffer]
@@ -47,15 +49,15 @@ class Targets:
 
     def _program(self) -> tuple[object, str]:
         if program := self._gl.integer(GL.CURRENT_PROGRAM):
-            return program, self._label("program", program) or self._titles.get(program, "program")
+            return program, self._label("program", program) or self._title(program)
         if pipeline := self._gl.integer(GL.PROGRAM_PIPELINE_BINDING):
             return -pipeline, self._label("program_pipeline", pipeline) or "program pipeline"
         return 0, "fixed function"
 
     def _target(self, framebuffer: int) -> tuple[object, str]:
         if not framebuffer:
-            size = f"{self._window['width']}×{self._window['height']}" if self._window else ""
-            return 0, f"window {size}" if size else "no target"
+            number, size = self._window()
+            return number, "window {}×{}".format(*size) if size else "no target"
         attached = tuple(attachments(self._gl, framebuffer))
         images = [image_of(self._gl, each) for each in attached]
         label = self._label("framebuffer", framebuffer)
@@ -68,9 +70,10 @@ class Targets:
         return attached, label or "no attachments"
 
 
-def drawn_framebuffer(gl: Api, work: Work, op: Op) -> int:
+def drawn_framebuffer(gl: Api, work: Work, args: Call) -> int:
     if "NamedFramebuffer" in work.call:
-        return int(op[1][work.role == roles.BLIT].value)
+        name = args[work.role == roles.BLIT]
+        return int(name if isinstance(name, int) else name.value)  # in a replay, a cell
     return gl.integer(GL.DRAW_FRAMEBUFFER_BINDING)
 
 

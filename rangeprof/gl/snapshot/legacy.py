@@ -1,8 +1,11 @@
 """The fixed-function state of a compatibility context."""
 
+from math import prod
+
 from ..api import Api
 from ..table import enums as GL
 from ..table.commands import Call
+from ..table.sizes import MAP_COMPONENTS
 from .reading import Reader, enums, fitted
 from .transfer import TRANSFER_MODES, plain, pointer
 
@@ -46,6 +49,11 @@ _LIGHT = {
     3: "SPOT_DIRECTION",
     1: "SPOT_EXPONENT SPOT_CUTOFF CONSTANT_ATTENUATION LINEAR_ATTENUATION QUADRATIC_ATTENUATION",
 }
+# What makes a compatibility context draw as one without the fixed functions does.
+ABSENT: list[Call] = [
+    ("glEnable", GL.POINT_SPRITE),
+    ("glClampColor", GL.CLAMP_FRAGMENT_COLOR, GL.FALSE),
+]
 
 
 def describe(gl: Api) -> list[Call]:
@@ -81,11 +89,48 @@ def describe(gl: Api) -> list[Call]:
     stipple = bytearray(128)
     with plain(gl, "PACK"):
         gl.glGetPolygonStipple(pointer(stipple))
+        _pixel_maps(reader)
     reader.add("glPolygonStipple", bytes(stipple))
     for pname in TRANSFER_MODES:
         reader.copy("glPixelTransferf", (pname,), 1, "glGetFloatv", pname)
     reader.enables(_ENABLES)
+    _evaluators(reader)
+    _render_mode(reader)
     return reader.calls
+
+
+def _evaluators(reader: Reader) -> None:
+    gl = reader.gl
+    for axes, first in (1, GL.MAP1_COLOR_4), (2, GL.MAP2_COLOR_4):
+        for target, width in enumerate(MAP_COMPONENTS, first):
+            orders = gl.many(axes, "glGetMapiv", target, GL.ORDER)
+            domain = gl.many(2 * axes, "glGetMapfv", target, GL.DOMAIN)
+            points = bytearray(4 * width * prod(orders))
+            gl.glGetMapfv(target, GL.COEFF, pointer(points))
+            last = *domain[-2:], width, orders[-1]
+            shape = last if axes == 1 else (*domain[:2], width * orders[1], orders[0], *last)
+            reader.add(f"glMap{axes}f", target, *shape, bytes(points))
+        counts = gl.many(axes, "glGetIntegerv", getattr(GL, f"MAP{axes}_GRID_SEGMENTS"))
+        ends = gl.many(2 * axes, "glGetFloatv", getattr(GL, f"MAP{axes}_GRID_DOMAIN"))
+        grid = (value for i in range(axes) for value in (counts[i], *ends[2 * i : 2 * i + 2]))
+        reader.add(f"glMapGrid{axes}f", *grid)
+
+
+def _pixel_maps(reader: Reader) -> None:
+    for index, name in enumerate(range(GL.PIXEL_MAP_I_TO_I, GL.PIXEL_MAP_A_TO_A + 1)):
+        table = bytearray(4 * reader.gl.integer(GL.PIXEL_MAP_I_TO_I_SIZE + index))
+        reader.gl.glGetPixelMapfv(name, pointer(table))
+        reader.add("glPixelMapfv", name, len(table) // 4, bytes(table))
+
+
+def _render_mode(reader: Reader) -> None:
+    """What selection and feedback write goes to scratch memory, and is not compared."""
+    gl = reader.gl
+    if size := gl.integer(GL.SELECTION_BUFFER_SIZE):
+        reader.add("glSelectBuffer", size, (4 * size, None))
+    if size := gl.integer(GL.FEEDBACK_BUFFER_SIZE):
+        reader.add("glFeedbackBuffer", size, gl.integer(GL.FEEDBACK_BUFFER_TYPE), (4 * size, None))
+    reader.state("glRenderMode", "RENDER_MODE")
 
 
 def _raster_position(reader: Reader) -> None:

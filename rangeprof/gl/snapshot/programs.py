@@ -41,7 +41,7 @@ BLOCKS = {
 }
 
 
-def _resources(gl: Api, program: int, interface: int, *properties: int) -> Iterator[Any]:
+def resources(gl: Api, program: int, interface: int, *properties: int) -> Iterator[Any]:
     """The name and properties of each active resource."""
     asked = len(properties), pack(*properties), len(properties), None
     for index in range(gl.one("glGetProgramInterfaceiv", program, interface, GL.ACTIVE_RESOURCES)):
@@ -53,7 +53,7 @@ def _resources(gl: Api, program: int, interface: int, *properties: int) -> Itera
 def _uniforms(gl: Api, program: int) -> Iterator[tuple[bytes, int, int]]:
     """The name, location and type of each element of the default block."""
     properties = GL.LOCATION, GL.TYPE, GL.ARRAY_SIZE
-    for name, location, kind, length in _resources(gl, program, GL.UNIFORM, *properties):
+    for name, location, kind, length in resources(gl, program, GL.UNIFORM, *properties):
         if location >= 0:
             yield name, location, kind
             for i in range(1, length):
@@ -74,20 +74,20 @@ def describe(gl: Api, program: int, link: Link) -> Resource:
         head = serial, location, 1, *[0] * setter.startswith("Matrix")
         values = gl.many(count, f"glGetUniform{getter}", program, location)
         contents.append(fitted(f"glProgramUniform{setter}", head, values))
-    varyings = _resources(gl, program, GL.TRANSFORM_FEEDBACK_VARYING, GL.TYPE)
-    outputs = _resources(gl, program, GL.PROGRAM_OUTPUT, GL.LOCATION, GL.LOCATION_INDEX)
+    varyings = resources(gl, program, GL.TRANSFORM_FEEDBACK_VARYING, GL.TYPE)
+    outputs = resources(gl, program, GL.PROGRAM_OUTPUT, GL.LOCATION, GL.LOCATION_INDEX)
     recipe: dict[str, Any] = {
-        "title": f"program {program}{link.site}",
+        "title": link.title,
         "stages": link.stages,
         "separable": gl.one("glGetProgramiv", program, GL.PROGRAM_SEPARABLE),
         "varyings": [name for name, _ in varyings],
         "varying_mode": gl.one("glGetProgramiv", program, GL.TRANSFORM_FEEDBACK_BUFFER_MODE),
-        "inputs": list(_resources(gl, program, GL.PROGRAM_INPUT, GL.LOCATION)),
+        "inputs": list(resources(gl, program, GL.PROGRAM_INPUT, GL.LOCATION)),
         "outputs": list(outputs),
         "uniforms": [(name, location) for name, location, _ in uniforms],
     }
     for key, (interface, setter) in BLOCKS.items():
-        blocks = list(_resources(gl, program, interface, GL.BUFFER_BINDING))
+        blocks = list(resources(gl, program, interface, GL.BUFFER_BINDING))
         recipe[key] = [name for name, _ in blocks]
         contents += [(setter, serial, index, binding) for index, (_, binding) in enumerate(blocks)]
     build: list[Call] = [("@program", serial, recipe)]

@@ -15,18 +15,18 @@ class Link(NamedTuple):
 
     serial: int
     stages: list[dict[str, Any]]
-    site: str
+    title: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Shared:
     shaders: dict[int, dict[str, Any]] = field(default_factory=dict)  # as last compiled
     programs: dict[int, Link] = field(default_factory=dict)
     lists: dict[int, tuple[list[Call], str]] = field(default_factory=dict)  # calls, and any fault
     views: dict[int, int] = field(default_factory=dict)  # the texture that each is a view of
 
-    def linked(self, program: int, stages: list[dict[str, Any]], site: str) -> None:
-        self.programs[program] = Link(next(_serials), stages, site)
+    def linked(self, program: int, stages: list[dict[str, Any]], title: str) -> None:
+        self.programs[program] = Link(next(_serials), stages, title)
 
     def serial(self, program: int) -> int:
         link = self.programs.get(program)

@@ -10,12 +10,13 @@ from .shared import Shared
 from .surfaces import binding_call, indexed_binding
 from .transfer import STORE_MODES
 
+# With the depth bounds test and coherent advanced blending, from extensions.
 _ENABLES = (
     "BLEND COLOR_LOGIC_OP CULL_FACE DEPTH_CLAMP DEPTH_TEST DITHER FRAMEBUFFER_SRGB LINE_SMOOTH "
     "MULTISAMPLE POLYGON_OFFSET_FILL POLYGON_OFFSET_LINE POLYGON_OFFSET_POINT POLYGON_SMOOTH "
     "PRIMITIVE_RESTART PRIMITIVE_RESTART_FIXED_INDEX PROGRAM_POINT_SIZE RASTERIZER_DISCARD "
     "SAMPLE_ALPHA_TO_COVERAGE SAMPLE_ALPHA_TO_ONE SAMPLE_COVERAGE SAMPLE_MASK SAMPLE_SHADING "
-    "SCISSOR_TEST STENCIL_TEST TEXTURE_CUBE_MAP_SEAMLESS "
+    "SCISSOR_TEST STENCIL_TEST TEXTURE_CUBE_MAP_SEAMLESS 0x8890 0x9285 "
 ) + " ".join(f"CLIP_DISTANCE{i}" for i in range(8))
 _SETTERS = {
     "glClearDepth": "DEPTH_CLEAR_VALUE",
@@ -59,6 +60,7 @@ def describe(gl: Api, shared: Shared, compatibility: bool) -> list[Call]:
     reader.tables(_SETTERS, _KEYED)
     reader.keyed("glPatchParameterfv", "PATCH_DEFAULT_OUTER_LEVEL", each=4)
     reader.keyed("glPatchParameterfv", "PATCH_DEFAULT_INNER_LEVEL", each=2)
+    reader.state("glDepthBoundsEXT", "0x8891", each=2)
     front, back = gl.many(2, "glGetIntegerv", GL.POLYGON_MODE)
     reader.add("glPolygonMode", GL.FRONT_AND_BACK, front or GL.FILL)
     if compatibility and back != front:

@@ -15,7 +15,7 @@ from ..table import enums as GL
 from ..table.commands import Call
 from . import buffers
 from .shared import UnfaithfulError
-from .transfer import Level, bind, depth_format, plain
+from .transfer import Level, bind, plain
 
 BLIT_STATE = GL.SCISSOR_TEST, GL.FRAMEBUFFER_SRGB, GL.RASTERIZER_DISCARD
 _COLOUR, _DEPTH, _STENCIL = GL.COLOR_BUFFER_BIT, GL.DEPTH_BUFFER_BIT, GL.STENCIL_BUFFER_BIT
@@ -37,20 +37,6 @@ class Surface(NamedTuple):
     format: int
 
 
-def sized_format(
-    red: int, green: int, blue: int, alpha: int, depth: int, stencil: int, *, floating: bool
-) -> int:
-    """The internal format that has so many bits in each channel."""
-    if not red:
-        return depth_format(depth, stencil, floating)
-    if red == 5:
-        return GL.RGB565 if green == 6 else GL.RGB5_A1
-    if red == 10:
-        return GL.RGB10_A2 if alpha else GL.RGB10
-    channels = "RGBA"[: 1 + bool(green) + bool(blue) + bool(alpha)]
-    return int(getattr(GL, f"{channels}{red}{'F' * floating}"))
-
-
 def surface_contents(gl: Api, surface: Surface, keep: Keep) -> list[Call]:
     if not surface.width or not surface.height:
         return []
@@ -67,7 +53,8 @@ def surface_contents(gl: Api, surface: Surface, keep: Keep) -> list[Call]:
 def window_buffer(gl: Api) -> int:
     """The colour buffer that the default framebuffer is drawn in."""
     with gl.framebuffer("DRAW", 0):
-        return GL.BACK_LEFT if gl.integer(GL.DOUBLEBUFFER) else GL.FRONT_LEFT
+        front = gl.integer(GL.DRAW_BUFFER) in (GL.FRONT, GL.FRONT_LEFT)
+        return GL.BACK_LEFT if gl.integer(GL.DOUBLEBUFFER) and not front else GL.FRONT_LEFT
 
 
 class Stage:

@@ -7,8 +7,8 @@ from ..table.commands import Call
 from ..table.names import pack
 from . import buffers
 from .reading import Reader, enums, fitted
-from .surfaces import Surface, sized_format, surface_contents
-from .transfer import FACES, Level, bind, plain
+from .surfaces import Surface, surface_contents
+from .transfer import CHANNELS, FACES, Level, bind, plain, sized_format
 
 # With sRGB decode, the reduction mode and the shadow fail value, from extensions.
 _SAMPLING = (
@@ -147,8 +147,7 @@ def renderbuffer_surface(gl: Api, name: int) -> Surface:
 
     internal = get("INTERNAL_FORMAT")
     if internal in enums("RED RG RGB RGBA DEPTH_COMPONENT DEPTH_STENCIL STENCIL_INDEX"):
-        parts = "RED", "GREEN", "BLUE", "ALPHA", "DEPTH", "STENCIL"
-        bits = [get(f"{part}_SIZE") for part in parts]
+        bits = [get(f"{part}_SIZE") for part in CHANNELS]
         internal = sized_format(*bits, floating=False)
     return Surface("renderbuffer", name, -1, get("WIDTH"), get("HEIGHT"), get("SAMPLES"), internal)
 

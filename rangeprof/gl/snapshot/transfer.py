@@ -10,6 +10,7 @@ from ..table import enums as GL
 from ..table.pixels import Store, image_size
 
 FACES = tuple(range(GL.TEXTURE_CUBE_MAP_POSITIVE_X, GL.TEXTURE_CUBE_MAP_NEGATIVE_Z + 1))
+CHANNELS = "RED", "GREEN", "BLUE", "ALPHA", "DEPTH", "STENCIL"
 STORE_MODES = (
     *(name.upper() for name in Store._fields),
     "SWAP_BYTES",
@@ -82,12 +83,16 @@ class Level:
         return self.get(getattr(GL, f"TEXTURE_{channel}_SIZE"))
 
     def internal_format(self) -> int:
-        """Depth formats are made exact, since a driver sizes the others by how they were given."""
+        """Unsized formats are made exact, since a driver sizes them by how they were given."""
         given = self.get(GL.TEXTURE_INTERNAL_FORMAT)
-        if given not in (GL.DEPTH_COMPONENT, GL.DEPTH_STENCIL):
+        if given in (GL.RGB, GL.RGBA) and self._bits("RED") != 8:
+            first = "RED"
+        elif given in (GL.DEPTH_COMPONENT, GL.DEPTH_STENCIL):
+            first = "DEPTH"
+        else:
             return given
-        floating = self.get(GL.TEXTURE_DEPTH_TYPE) == GL.FLOAT
-        return depth_format(self._bits("DEPTH"), self._bits("STENCIL"), floating)
+        floating = self.get(getattr(GL, f"TEXTURE_{first}_TYPE")) == GL.FLOAT
+        return sized_format(*map(self._bits, CHANNELS), floating=floating)
 
     def transfer_format(self) -> tuple[int, int]:
         """A format and type that lose nothing. The type is 0 for a compressed image."""
@@ -149,7 +154,21 @@ class Level:
             raise ValueError("texels do not fit their texture")
 
 
-def depth_format(depth: int, stencil: int, floating: bool) -> int:
+def sized_format(
+    red: int, green: int, blue: int, alpha: int, depth: int, stencil: int, *, floating: bool
+) -> int:
+    """The internal format that has so many bits in each channel."""
+    if not red:
+        return _depth_format(depth, stencil, floating)
+    if red == 5:
+        return GL.RGB565 if green == 6 else GL.RGB5_A1
+    if red == 10:
+        return GL.RGB10_A2 if alpha else GL.RGB10
+    channels = "RGBA"[: 1 + bool(green) + bool(blue) + bool(alpha)]
+    return int(getattr(GL, f"{channels}{red}{'F' * floating}"))
+
+
+def _depth_format(depth: int, stencil: int, floating: bool) -> int:
     if not depth:
         return GL.STENCIL_INDEX8
     if stencil:

@@ -4,7 +4,8 @@ from ..api import Api
 from ..rpcap import Keep
 from ..table import enums as GL
 from ..table.commands import Call
-from .surfaces import Surface, sized_format, surface_contents, window_buffer
+from .surfaces import Surface, surface_contents, window_buffer
+from .transfer import sized_format
 
 _COLOUR = "red", "green", "blue", "alpha"
 

@@ -1,7 +1,8 @@
 """Every command in the registry, read from commands.txt.
 
-A line holds a name; `core`, `compatibility`, `es`, `extension` or `=` and the command that it is an
-alias of; the return type; and `name:type:length:class` for each parameter.
+A line holds a name; `core`, `compatibility`, `es`, `direct` (EXT_direct_state_access), `extension`,
+or `=` and the command that it is an alias of; the return type; and `name:type:length:class` for
+each parameter.
 """
 
 import ctypes as ct

@@ -28,6 +28,7 @@ _CODE = {name: code for code, names in _CODES.items() for name in names.split()}
 # Suffixes under which a command of the same name and parameters is the same command. The registry
 # withholds some of these aliases over differences, such as who may pick names, that replay hides.
 _SUFFIX = re.compile("(ARB|EXT|OES|KHR)$")
+_DIRECT = "GL_EXT_direct_state_access"
 
 
 def _type(element: Element) -> str:
@@ -63,6 +64,7 @@ def render() -> dict[str, str]:
                 origin.setdefault(name, "es")
             origin.update(dict.fromkeys(_named(feature, "remove/command"), "compatibility"))
 
+    direct = _named(registry, f"extensions/extension[@name='{_DIRECT}']/require/command")
     elements = {c.findtext("proto/name", ""): c for c in registry.findall("commands/command")}
     shapes = {name: [_type(p) for p in c.findall("param")] for name, c in elements.items()}
     lines = []
@@ -70,6 +72,8 @@ def render() -> dict[str, str]:
         candidates = [*_named(command, "alias"), _SUFFIX.sub("", name)]
         same = [c for c in candidates if c in origin and shapes[c] == shapes[name]]
         where = origin.get(name) or (f"={same[0]}" if same else "extension")
+        if name in direct and not (same and _named(command, "alias")):
+            where = "direct"  # unlike their namesakes in the core, these make objects as they go
         parameters = map(_parameter, command.findall("param"))
         lines.append(" ".join([name, where, _type(command.findall("proto")[0]), *parameters]))
 

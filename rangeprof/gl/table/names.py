@@ -20,6 +20,7 @@ CLASSES = {
     "vertex_array": ("VertexArray", GL.VERTEX_ARRAY),
     "transform_feedback": ("TransformFeedback", GL.TRANSFORM_FEEDBACK),
 }
+UNSHARED = "program_pipeline", "framebuffer", "vertex_array", "transform_feedback"
 BY_IDENTIFIER = {identifier: kind for kind, (_, identifier) in CLASSES.items()}
 _ARRAYS = {kind: f"{stem}s" for kind, (stem, _) in CLASSES.items() if kind != "program"}
 MAKERS = {f"gl{verb}{stem}": kind for kind, stem in _ARRAYS.items() for verb in ("Gen", "Create")}
@@ -69,6 +70,8 @@ def all_references(calls: Sequence[Call]) -> set[Key]:
     """The objects that some calls use. Deleting one is no use of it."""
     used = {call[0] for call in calls} - DELETERS.keys()
     naming = {name for name in used if name[0] != "@" and takes_names(lookup(name))}
-    return {
+    found = {
         key for call in calls if call[0] in naming for key in references(lookup(call[0]), call[1:])
     }
+    switches = (call for call in calls if call[0] == "@switch") if "@switch" in used else ()
+    return found.union(*(all_references(call[2]) for call in switches))

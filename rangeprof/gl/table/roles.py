@@ -25,17 +25,20 @@ REFUSED = "refused"
 
 _ANYWHERE = {
     MARKER: "(Push|Pop)(DebugGroup|GroupMarkerEXT)",
-    # Outside the core, these read pixels or make an object resident, where other getters only ask.
-    REFUSED: r"Get\w*(Tex|Texture)(Sub)?Image(EXT|ARB)|GetNamedBufferSubDataEXT|Get\w+Handle\w+"
-    r"|ArrayElement|(Feedback|Select)Buffer|RenderMode|(Clear)?Accum",
-    READBACK: r"Readn?Pixels|Getn?(Compressed)?(Tex|Texture)(Sub)?Image|Get(Named)?BufferSubData",
+    # Headless contexts have no accumulation buffer. The rest belong to extensions, and read pixels
+    # or make an object resident where other getters only ask.
+    REFUSED: r"Accum|Get\w*MultiTexImageEXT|Get\w+Handle\w+|NamedProgram\w+EXT"
+    r"|\w+(Commitment|CoverageEXT|TexRenderbufferEXT|TextureRenderbufferEXT)\w*",
+    READBACK: r"Readn?Pixels|Getn?(Compressed)?(Tex|Texture)(Sub)?Image(EXT)?"
+    r"|Get(Named)?BufferSubData(EXT)?",
     QUERY: r"GetQuery(Buffer)?Objectu?i(64)?v|ClientWaitSync|GetSynciv",
     HARMLESS: r"(Get|Is|Are|Check|Validate|Debug|Prioritize)\w+|GenLists|\w+Sync|QueryCounter"
     r"|(Gen|Create|Delete)Queries|(Begin|End)Query(Indexed)?|ObjectPtrLabel|LabelObjectEXT"
     r"|(Create|Attach|Detach|Delete)Shader|(Create|Delete)Program|ShaderSource|ProgramParameteri"
     r"|Bind(Attrib|FragData)Location(Indexed)?|TransformFeedbackVaryings|ReleaseShaderCompiler"
     r"|DeleteObjectARB|MaxShaderCompilerThreads\w+|InsertEventMarkerEXT|\w+GREMEDY"
-    r"|(Unl|L)ockArraysEXT|(Init|Load|Push|Pop)Names?|PassThrough",
+    r"|(Unl|L)ockArraysEXT|(Init|Load|Push|Pop)Names?|PassThrough|ClearAccum",
+    STATE: "DepthBoundsEXT|TextureBarrierNV|DiscardFramebufferEXT",
 }
 _STANDARD = {
     PROGRAM: "(Compile|Specialize)Shader|LinkProgram|(Program|Shader)Binary|CreateShaderProgramv",
@@ -44,16 +47,17 @@ _STANDARD = {
     DISPATCH: r"Dispatch\w+",
     CLEAR: r"Clear(Buffer|NamedFramebuffer)(u?iv|f[iv])|Clear",
     BLIT: r"Blit\w+",
-    COPY: r"Copy\w+|Generate\w*Mipmap|Clear\w+(Data|Image)",
-    UPLOAD: r"(Compressed)?Tex(ture)?(Sub)?Image\dD|(Named)?Buffer((Sub)?Data|Storage)"
-    r"|(Unmap|FlushMapped)\w+",
+    COPY: r"(Named)?Copy\w+|Generate\w*Mipmap(EXT)?|Clear\w+(Data|Image)(EXT)?",
+    UPLOAD: r"((Compressed)?(Multi)?Tex(ture)?(Sub)?Image\dD|(Named)?Buffer((Sub)?Data|Storage))"
+    r"(EXT)?|(Unmap|FlushMapped)\w+",
     STATE: r"\w+",
 }
 _UNLISTED = re.compile(
     r"gl((Gen|Create|Delete|Map\w*Buffer|Unmap|Flush|Read(?!Buffer)|Get|Invalidate|PixelStore"
     r"|VertexArray|BindVertex|Named|Client)\w*"
-    r"|\w*(Pointer|ClientState|ClientAttrib|VertexAttribArray|Renderbuffer\w*|DebugGroup)"
-    r"|(Bind|Copy)?(Buffer|Framebuffer)\w*|Finish|InterleavedArrays|(New|End)List|ObjectLabel)"
+    r"|\w*(Pointer|PointerEXT|ClientState\w*|ClientAttrib|VertexAttribArray|Renderbuffer\w*|DebugGroup)"
+    r"|(Bind|Copy)?(Buffer|Framebuffer)\w*|Finish|RenderMode|(Select|Feedback)Buffer"
+    r"|InterleavedArrays|(New|End)List|ObjectLabel)"
 )
 
 

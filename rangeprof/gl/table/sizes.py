@@ -5,7 +5,7 @@ The registry's `len` is used where it is a formula; the rules here cover the res
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,13 +62,17 @@ def _packed(gl: "Api", args: dict[str, Any]) -> int:
 
 def _level(gl: "Api", args: dict[str, Any], pname: int) -> int:
     level = args.get("level", args.get("lod"))
+    if "texture" in args and "target" in args:
+        return int(
+            gl.one("glGetTextureLevelParameterivEXT", args["texture"], args["target"], level, pname)
+        )
     if "texture" in args:
         return int(gl.one("glGetTextureLevelParameteriv", args["texture"], level, pname))
     return int(gl.one("glGetTexLevelParameteriv", args["target"], level, pname))
 
 
 def _faces(gl: "Api", args: dict[str, Any]) -> int:
-    whole = "texture" in args and gl.texture_target(args["texture"]) == GL.TEXTURE_CUBE_MAP
+    whole = "target" not in args and gl.texture_target(args["texture"]) == GL.TEXTURE_CUBE_MAP
     return 6 if whole else 1
 
 
@@ -90,6 +94,11 @@ def _control_points(args: dict[str, Any]) -> int:
     return int(last + MAP_COMPONENTS[(args["target"] - GL.MAP1_COLOR_4) % 0x20])
 
 
+def _commands(size: int, gl: "Api", args: dict[str, Any]) -> int:
+    count = args.get("drawcount", args.get("maxdrawcount", 1))
+    return int(max(0, count - 1) * (args.get("stride") or size) + size)
+
+
 def _elements(parameter: Parameter, count: Callable[[dict[str, Any]], int]) -> Size:
     size = parameter.element_size
     return lambda gl, args: count(args) * size
@@ -103,7 +112,8 @@ def _formula(length: str) -> Callable[[dict[str, Any]], int]:
 @cache
 def rule(command: Command, index: int) -> Rule:
     """Raises LookupError for a pointer that no rule covers."""
-    parameter, name = command.parameters[index], command.name[2:]
+    parameter = command.parameters[index]
+    name = command.name[2:].removesuffix("EXT").replace("MultiTex", "Tex")
 
     def called(pattern: str) -> bool:
         return re.fullmatch(pattern, name) is not None
@@ -115,7 +125,9 @@ def rule(command: Command, index: int) -> Rule:
     if called(r"\w+Pointer|InterleavedArrays"):
         return Rule(None, GL.ARRAY_BUFFER_BINDING)
     if parameter.name == "indirect":
-        return Rule(None, GL.DRAW_INDIRECT_BUFFER_BINDING)
+        return Rule(
+            partial(_commands, 20 if "Elements" in name else 16), GL.DRAW_INDIRECT_BUFFER_BINDING
+        )
     if parameter.name == "indices" and called(r"Draw\w+"):
         indices: Size = lambda gl, a: a["count"] * TYPE_SIZES[a["type"]]  # noqa: E731
         return Rule(indices, GL.ELEMENT_ARRAY_BUFFER_BINDING)
@@ -140,6 +152,8 @@ def rule(command: Command, index: int) -> Rule:
     if "pname" in command.index or called(r"Clear\w+uffer(u?i|f)v"):
         selector = "pname" if "pname" in command.index else "buffer"
         return Rule(_elements(parameter, lambda a: _VECTORS.get(a[selector], 1)))
+    if called(r"Matrix(Load|Mult)\w+"):
+        return Rule(_elements(parameter, _formula("16")))
     if called("ObjectLabel"):
         return Rule(_elements(parameter, _formula("length")))
     if called(r"(Get)?NamedBuffer\w+"):
