@@ -11,8 +11,11 @@ from PIL import Image
 import rangeprof
 from rangeprof.gl import rpcap
 
-FEATURES = PROGRAMS / "features.py"
-SCENES = re.findall(r"@scene\(.*\)\ndef (\w+)", FEATURES.read_text())
+SCENES = {
+    scene: PROGRAMS / f"{file}.py"
+    for file in ("features", "legacy", "es")
+    for scene in re.findall(r"@scene\(.*\)\ndef (\w+)", (PROGRAMS / f"{file}.py").read_text())
+}
 
 
 def profiled(tmp_path, *words):
@@ -28,10 +31,10 @@ def profiled(tmp_path, *words):
 
 @pytest.mark.parametrize("scene", SCENES)
 def test_feature(scene, tmp_path):
-    bare = python(FEATURES, scene)
+    bare = python(SCENES[scene], scene)
     assert len(set(bare.stdout.split())) > 2, bare.stderr
     for frame in 1, 3:  # with the set-up among the frame's calls, and in the snapshot
-        assert profiled(tmp_path, "--frame", frame, FEATURES, scene)[1] == bare.stdout
+        assert profiled(tmp_path, "--frame", frame, SCENES[scene], scene)[1] == bare.stdout
 
 
 @pytest.mark.parametrize("name", ["mujoco", "zengl", "pyglet"])

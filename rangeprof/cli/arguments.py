@@ -31,13 +31,14 @@ def frame(command: ArgumentParser) -> None:
     add(
         "--frame-end", choices=FRAME_ENDS, help="what ends a frame (default: what the program does)"
     )
+    add("--trigger", action="store_true", help="choose the frame by a key or SIGUSR1 as it runs")
     add("--wait", action="store_true", help="let the program finish, however long it takes")
     timeout(command)
 
 
 def frame_choice(arguments: Namespace) -> Options:
     a = arguments
-    return Options(a.frame, a.frame_end, a.wait, a.timeout)
+    return Options(a.frame, a.frame_end, a.wait, a.timeout, a.trigger)
 
 
 def target(command: ArgumentParser, what: str) -> None:

@@ -1,6 +1,7 @@
 """Which device and kind of context the current one is."""
 
 import ctypes as ct
+import os
 import re
 from typing import Any
 
@@ -15,6 +16,10 @@ _COMPATIBILITY = GL.CONTEXT_COMPATIBILITY_PROFILE_BIT
 _DEVICE_UUID = 0x9597  # GL_EXT_memory_object
 # Drivers offer these on every context, whichever version was asked for.
 _NEEDED = {"GL_ARB_direct_state_access", "GL_ARB_program_interface_query"}
+
+
+def overrides() -> dict[str, str]:
+    return {name: os.environ[name] for name in OVERRIDES if name in os.environ}
 
 
 def describe(gl: Api) -> dict[str, Any]:

@@ -23,11 +23,14 @@ class Options:
     frame_end: str | None = None
     wait: bool = False
     timeout: float = TIMEOUT_S
+    trigger: bool = False  # wait for rangeprof.trigger(), a signal or a key to choose the frame
     output_to_stderr: bool = False  # the program's, to keep it out of a result on stdout
 
     def __post_init__(self) -> None:
         check_count("frame", self.frame, 10**9)
         check_choice("frame end", self.frame_end, (None, *FRAME_ENDS))
+        if self.trigger and self.frame:
+            raise InputError("choose the frame by its number or by a trigger, not both")
         if not 0 < self.timeout <= 10**6:
             raise InputError(
                 f"timeout must be above 0 and at most 1,000,000 seconds, not {self.timeout!r}"

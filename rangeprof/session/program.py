@@ -1,21 +1,26 @@
 """Running the program under the recorder until a frame is captured, and then letting it go."""
 
+import os
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..gl.capture.ends import PATIENCE_FOR_MARKS_S
 from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason
 from .children import ending
+from .deadlock import Deadlock
 from .launch import Running, launched
 from .options import Options
 from .target import Program
+from .trigger import Trigger
 
 GRACE_S = 2.0  # for a program to end by itself once its frame is captured
 _IDLE_S = 10.0  # without a new frame, after which the latest one is taken
-_PATIENCE_FOR_MARKS_S = 60.0  # for the first rangeprof.frame() of a script that has one
+_START_S = 20.0  # for the hook to be loaded into a native program
+_NOT_LOADED = 127  # the dynamic loader's exit status
 _RECORDER = "rangeprof.gl.capture.agent:Agent"
 
 
@@ -32,17 +37,28 @@ def record(
     launch: Callable[..., AbstractContextManager[Running]] = launched,
 ) -> Recorded:
     """Write a capture to `path`."""
-    patience = _PATIENCE_FOR_MARKS_S * program.calls("frame")
+    patience = PATIENCE_FOR_MARKS_S * program.calls("frame")
+    triggered = options.trigger or (not options.frame and program.calls("trigger"))
+    sign = path.with_name(f"{path.name}.now")
     choice = {"frame": options.frame, "frame_end": options.frame_end, "patience": patience}
-    agents = {_RECORDER: {"path": str(path), "title": program.title, **choice}}
-    with launch(program, agents, options.output_to_stderr) as running:
-        state = _follow(running, options, max(patience, _IDLE_S))
-        status = running.process.poll()
+    settings = {"path": str(path), "title": program.title, "trigger": triggered and str(sign)}
+    with ExitStack() as held:
+        held.callback(sign.unlink, missing_ok=True)
+        trigger = Trigger(sign, held) if options.trigger else None
+        if trigger:
+            say(f"To capture a frame, {', or '.join(trigger.ways)}.")
+        with launch(program, {_RECORDER: settings | choice}, options.output_to_stderr) as running:
+            state = _follow(running, program, options, max(patience, _IDLE_S), trigger)
+            status = running.process.poll()
+    if "input_error" in state:
+        raise InputError(state["input_error"])
     if "write_error" in state:
         raise InputError(f"cannot write the capture in {path.parent}: {state['write_error']}")
     outcome = state.get("outcome")
     if not isinstance(outcome, dict):
-        raise CannotMeasureError(Reason(*outcome)) if outcome else _nothing(state, status, options)
+        if outcome:
+            raise CannotMeasureError(Reason(*outcome))
+        raise _nothing(state, status, program, options, triggered)
     if status is None:
         if not state.get("settled"):
             say(f"The program went quiet, so frame {outcome['number']} was taken as its last.")
@@ -54,8 +70,11 @@ def record(
     return Recorded(outcome, state["environment"])
 
 
-def _follow(running: Running, options: Options, idle: float) -> dict[str, Any]:
+def _follow(
+    running: Running, program: Program, options: Options, idle: float, trigger: Trigger | None
+) -> dict[str, Any]:
     """The recorder's reports, merged, once the program has ended or is due to be stopped."""
+    deadlock = Deadlock()
     state: dict[str, Any] = {}
     heard = advanced = time.monotonic()  # any report, and one that told something new
     for report in running.reports():
@@ -66,6 +85,14 @@ def _follow(running: Running, options: Options, idle: float) -> dict[str, Any]:
                 advanced = now
             state |= report
             continue
+        if trigger:
+            trigger.poll()
+        silent = not program.native and "gil" in state and now - heard > 1
+        if silent and deadlock.found(running.process.pid, state["gil"]):
+            running.process.kill()  # it could run no handler
+            raise cannot("gil-deadlock")
+        if program.native and not state.get("hooked") and now - heard > _START_S:
+            raise _unhooked(program)
         if state.get("settled"):
             over = state.get("waited") or now - advanced > GRACE_S
         else:
@@ -75,7 +102,13 @@ def _follow(running: Running, options: Options, idle: float) -> dict[str, Any]:
     return state
 
 
-def _nothing(state: dict[str, Any], status: int | None, options: Options) -> CannotMeasureError:
+def _unhooked(program: Program) -> CannotMeasureError:
+    return cannot("unhookable", f"{program.title} has a Python of its own, or cannot load this one")
+
+
+def _nothing(
+    state: dict[str, Any], status: int | None, program: Program, options: Options, triggered: bool
+) -> CannotMeasureError:
     frames = state.get("frames", 0)
     if status is None:
         if state.get("worked") and not frames:
@@ -83,6 +116,15 @@ def _nothing(state: dict[str, Any], status: int | None, options: Options) -> Can
                 "no-frame-end", f"draws were seen, but no frame ended in {options.timeout:g} s"
             )
         return cannot("timed-out", f"the program ended no frame for {options.timeout:g} s")
+    if program.native and not state.get("hooked") and status != _NOT_LOADED:
+        return _unhooked(program)
+    headless = not os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY")
+    if (
+        headless
+        and not state.get("context")
+        and state.get("wanted_window", program.native and status)
+    ):
+        return cannot("no-display", "the program's window")
     if status:
         return cannot("program-failed", ending(status))
     if not state.get("hooked"):
@@ -91,6 +133,8 @@ def _nothing(state: dict[str, Any], status: int | None, options: Options) -> Can
         return cannot("no-gl", "ended")
     if not state.get("worked"):
         return cannot("no-work", "the program ended without a draw, dispatch, clear or copy")
+    if triggered:
+        return cannot("frame-not-reached", "the program ended before a triggered frame did")
     if not state.get("exited") and not options.frame:
         return cannot(
             "no-frame-end", "draws were seen, but the program left through os._exit or exec"

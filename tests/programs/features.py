@@ -830,7 +830,7 @@ def main(name):
     kit.Context(**options)
     # A range starts the first frame, which so has all of the set-up in it.
     with rangeprof.range("set-up"):
-        kit.target(depth=True)
+        options.get("es") or kit.target(depth=True)
         glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT)
         frame = set_up()
     for n in range(1, 6):

@@ -35,7 +35,9 @@ def _attributes(*values):
 
 
 class Context:
-    def __init__(self, compatibility=False, window=False, samples=0, share=None, es=False):
+    def __init__(
+        self, compatibility=False, window=False, samples=0, share=None, es=False, size=SIZE
+    ):
         device, count = ct.c_void_p(), ct.c_int()
         _egl("eglQueryDevicesEXT", ct.c_int, 1, ct.byref(device), ct.byref(count))
         handle = _egl("eglGetPlatformDisplayEXT", ct.c_void_p, 0x313F, device, None)
@@ -52,7 +54,7 @@ class Context:
         version = (0x3098, 3) if es else (0x3098, 4, 0x30FB, 5, 0x30FD, 1 + compatibility)
         shared = share.handle if share else EGL.EGL_NO_CONTEXT
         self.handle = EGL.eglCreateContext(display, config[0], shared, _attributes(*version))
-        size = _attributes(EGL.EGL_WIDTH, SIZE, EGL.EGL_HEIGHT, SIZE)
+        size = _attributes(EGL.EGL_WIDTH, size, EGL.EGL_HEIGHT, size)
         self.surface = EGL.EGL_NO_SURFACE
         if window:
             self.surface = EGL.eglCreatePbufferSurface(display, config[0], size)
@@ -60,6 +62,10 @@ class Context:
 
     def use(self):
         EGL.eglMakeCurrent(self.display, self.surface, self.surface, self.handle)
+
+    def release(self):
+        nothing = EGL.EGL_NO_SURFACE
+        EGL.eglMakeCurrent(self.display, nothing, nothing, EGL.EGL_NO_CONTEXT)
 
     def swap(self):
         EGL.eglSwapBuffers(self.display, self.surface)
@@ -77,6 +83,12 @@ def shader(stage, source):
     gl.glCompileShader(made)
     assert gl.glGetShaderiv(made, gl.GL_COMPILE_STATUS), gl.glGetShaderInfoLog(made)
     return made
+
+
+def generate(kind):
+    name = np.zeros(1, np.uint32)
+    raw(f"glGen{kind}s", 1, name)
+    return int(name[0])
 
 
 def link(stages, before=lambda program: None):

@@ -1,6 +1,8 @@
 """The recorder's life inside a program, and its reports to the process that started it."""
 
+import ctypes as ct
 import os
+import re
 import sys
 import time
 
@@ -9,10 +11,13 @@ from ...model import markers
 from ...model.reasons import Reason, reason
 from .. import rpcap
 from ..hook import interrupts
-from ..identity import OVERRIDES
+from ..hook.memory import address_of
+from ..identity import overrides
+from .frames import TRIGGERED
 from .recorder import Recorder
 
 _PROGRESS_S = 0.25
+_TOOLKITS = re.compile(rb"libglfw|libSDL|libglut|libQt\dGui|libgtk|libtk|libXrandr|libXinerama")
 _DRIVER_VARIABLES = "MESA_", "GALLIUM_", "LIBGL_", "LP_", "DRI_", "__EGL_", "__GL_", "__NV_"
 
 
@@ -27,12 +32,15 @@ class Agent:
         frame: int | None,
         frame_end: str | None,
         patience: float,
+        trigger: str | None,
     ) -> None:
+        """With `trigger`, the frame is chosen by the program or by that file's coming to be."""
+        self._trigger = trigger
         self._channel, self._path, self._title = channel, path, title
         self.progress, self.claim = channel.send, channel.claim
         self._reported_at = 0.0
         try:
-            self._recorder = Recorder(frame, frame_end, patience, self)
+            self._recorder = Recorder(TRIGGERED if trigger else frame, frame_end, patience, self)
         except OSError as error:
             self.progress(outcome=reason("no-driver", error))
             return
@@ -40,9 +48,12 @@ class Agent:
         markers.listener = self._recorder
         interrupts.install(self._recorder.interrupted)
         channel.at_end(self._finish, self._remove)
-        self.progress(hooked=True)
+        self.progress(hooked=True, gil=address_of(ct.pythonapi.PyGILState_Ensure))
 
     def frame_ended(self, count: int) -> None:
+        if self._trigger and os.access(self._trigger, os.F_OK):
+            self._trigger = None
+            self._recorder.trigger(later=1)  # in the frame between, debug groups are followed
         if (now := time.monotonic()) - self._reported_at > _PROGRESS_S:
             self._reported_at = now
             self.progress(frames=count)
@@ -52,7 +63,7 @@ class Agent:
         if isinstance(outcome, rpcap.Capture):
             outcome.frame["program"] = self._title
             driver = {k: v for k, v in os.environ.items() if k.startswith(_DRIVER_VARIABLES)}
-            outcome.frame["overrides"] = {k: v for k, v in driver.items() if k in OVERRIDES}
+            outcome.frame["overrides"] = overrides()
             self.progress(environment=driver)
             try:
                 rpcap.write(outcome, self._path)
@@ -74,7 +85,11 @@ class Agent:
     def _finish(self) -> None:
         if not hasattr(sys, "last_value"):  # an uncaught exception leaves half a frame
             self._recorder.exit()
-        self.progress(frames=self._recorder.frames.leading.count, exited=True)
+        with open("/proc/self/maps", "rb") as maps:
+            windowed = bool(_TOOLKITS.search(maps.read()))
+        typo = isinstance(getattr(sys, "last_value", None), ImportError | SyntaxError | NameError)
+        frames = self._recorder.frames.leading.count
+        self.progress(frames=frames, exited=True, wanted_window=windowed and not typo)
 
     def _remove(self) -> None:
         """No callback may run in a forked child, or once the interpreter has gone."""

@@ -4,12 +4,11 @@ from collections.abc import Collection
 from functools import cache
 
 from ..table import commands, roles
+from .ends import MAPS, UNMAPS
 from .frames import Frames
 from .scope import Scope
 from .tally import PROGRAMS_QUERIES
 
-MAPS = "glMapBuffer", "glMapBufferRange", "glMapNamedBuffer", "glMapNamedBufferRange"
-UNMAPS = "glUnmapBuffer", "glUnmapNamedBuffer"
 # These begin something that a snapshot could not be taken in the middle of.
 OPENERS = (
     "glBeginTransformFeedback",

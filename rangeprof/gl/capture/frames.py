@@ -1,9 +1,4 @@
-"""Where frames end, and which one is kept.
-
-A frame ends at a swap or `rangeprof.frame()`. A program with neither ends one at a glFinish or
-readback after new work. Which kind a program is cannot be known ahead, so both rules count, and
-record, until the first swap settles it.
-"""
+"""Which frame is kept. Swaps and readbacks each count, and record, until a swap settles it."""
 
 import time
 from collections.abc import Callable
@@ -13,17 +8,15 @@ from typing import Any, Protocol
 from ...model.reasons import Reason, reason
 from ..rpcap import Capture
 from ..snapshot.shared import UnfaithfulError
+from .ends import EXIT, MARK, PATIENCE_S, PATIENCE_WITH_WINDOW_S, READBACK, SWAP, Ends
 from .scope import Scope
 from .take import Take
 
-SWAP, MARK, READBACK, EXIT = "swap", "frame()", "readback", "exit"
 # Without --frame: the first frame from the third on that links nothing and does about as much work
 # as the one before; failing that, the tenth or the last.
 _FIRST_STEADY, _LAST_TRIED = 3, 10
 TRIGGERED = 1 << 62  # the number of the wanted frame until `Frames.trigger` is called
 _LOADING_S = 5.0  # for which frames that only clear or copy are taken for a loading screen
-# How long a program must go on without a swap to count as one that has none.
-_PATIENCE_S, _PATIENCE_WITH_WINDOW_S = 2.0, 5.0
 
 
 class Outlet(Protocol):
@@ -64,8 +57,8 @@ class Frames:
         self.worked = False  # since the last end of a frame
         self._kinds: set[str] = set()  # of ends that the program has shown
         self.settled = False
-        self._last_end = ""
-        self._patience = max(patience, _PATIENCE_S)
+        self._ends = Ends(only)
+        self._patience = max(patience, PATIENCE_S)
 
     @property
     def rules(self) -> list[Rule]:
@@ -105,14 +98,13 @@ class Frames:
         if rule is None or self.settled:
             return
         self._kinds.add(how)
-        if not self.worked and (how == READBACK or {how, self._last_end} == {SWAP, MARK}):
-            self._last_end = "" if how != READBACK else self._last_end
-            return  # nothing new, or a swap and a mark that end the same frame
+        if not self._ends(how, self.worked):
+            return
         if how != READBACK and self.readbacks:
             if self.readbacks.delivered_at:
                 self._outlet.deliver(None)
             self.readbacks = None
-        self.worked, self._last_end = False, how
+        self.worked = False
         self._close(rule, how, seal)
         if rule.decided_at is not None:
             provisional = rule is self.readbacks and self.swaps is not None
@@ -170,6 +162,6 @@ class Frames:
             self._outlet.deliver(reason("unfaithful-frame", f"in frame {frame['number']}, {error}"))
             return
         if capture.window and capture.window["double"] and capture.window["width"] > 16:
-            self._patience = max(self._patience, _PATIENCE_WITH_WINDOW_S)
+            self._patience = max(self._patience, PATIENCE_WITH_WINDOW_S)
         self._outlet.progress(draws=take.draws)
         self._outlet.deliver(capture)

@@ -14,7 +14,8 @@ from ..table import enums as GL
 from ..table import roles
 from ..table.commands import Call, Command
 from . import arming, open_ranges, tally, tracking
-from .frames import MARK, READBACK, SWAP, Frames, Outlet, Rule
+from .ends import MAPS, MARK, READBACK, SWAP, UNMAPS, maps_to_read, opens_window
+from .frames import Frames, Outlet, Rule
 from .recording import ANY_FRAME, LATER_FRAMES, MOST_CALLS, NO_FRAME, Recording, describe_fault
 from .scope import Run, Scope
 from .shortcuts import Shortcuts
@@ -35,14 +36,11 @@ class _Coast(NamedTuple):
 
 def _ends_work(scope: Scope, name: str, args: Call) -> bool:
     """A readback through a mapping lasts until the buffer is unmapped, if it ever is."""
-    if name in arming.MAPS:
-        access = (
-            args[-1] if name.endswith("Range") else GL.MAP_READ_BIT * (args[-1] != GL.WRITE_ONLY)
-        )
-        reads, persists = bool(access & GL.MAP_READ_BIT), bool(access & GL.MAP_PERSISTENT_BIT)
+    if name in MAPS:
+        reads, persists = maps_to_read(name, args)
         scope.reading = reads and not persists
         return reads and persists
-    if name in arming.UNMAPS:
+    if name in UNMAPS:
         reading, scope.reading = scope.reading, False
         return reading
     return name == "glFinish" or roles.role(name) == roles.READBACK
@@ -53,7 +51,7 @@ def _starts(name: str, args: Call, productive: bool) -> int:
         return ANY_FRAME
     if name == "glNewList":
         return ANY_FRAME if args[1] == GL.COMPILE_AND_EXECUTE else NO_FRAME
-    return LATER_FRAMES if roles.role(name) in roles.WORK or name in arming.MAPS else NO_FRAME
+    return LATER_FRAMES if roles.role(name) in roles.WORK or name in MAPS else NO_FRAME
 
 
 class Recorder:
@@ -134,8 +132,7 @@ class Recorder:
         scope = self._scope()
         if scope and scope.new:
             scope.new = False
-            # GLFW clears and swaps each window as it makes it, which is no frame of the program's.
-            if not any(scope.gl.many(4, "glGetFloatv", GL.COLOR_CLEAR_VALUE)):
+            if opens_window(scope.gl):
                 self.frames.forget(scope)
                 self._rearm()
                 return
@@ -266,7 +263,7 @@ class Recorder:
                 return error
             if waits:  # perhaps for another thread, which must not be kept waiting in turn
                 run()
-            if scope and not (self._coast and command.name in (*arming.MAPS, *arming.UNMAPS)):
+            if scope and not (self._coast and command.name in (*MAPS, *UNMAPS)):
                 with self._turns.turn() if self._turns.threaded else nullcontext():
                     try:
                         self._pay_marks()
@@ -348,6 +345,8 @@ class Recorder:
             starts = _starts(name, args, productive)
             if not self._apart(scope):
                 self._before(scope, name, starts)
+        if newly and self._turns.threaded:
+            self._rearm()
         if translator := recording.of(scope):
             self._record(translator, command, args, run, productive)
         elif listed:

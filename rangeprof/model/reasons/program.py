@@ -3,10 +3,17 @@
 from .remedies import REPORT
 
 REASONS = {
-    "unsupported-api": ("{} cannot be captured yet", "rangeprof takes desktop OpenGL programs."),
+    "unsupported-api": (
+        "{} cannot be captured yet",
+        "rangeprof captures OpenGL, and OpenGL ES from version 2.",
+    ),
     "unhookable": (
         "the hook cannot be loaded into the program: {}",
         "Record it with `apitrace trace -o a.trace PROGRAM`, and run `rangeprof profile a.trace`.",
+    ),
+    "gil-deadlock": (
+        "a native thread needs the GIL to enter the hook, and an extension waits while holding it",
+        "Turn the engine's threaded rendering off, or profile a file from `apitrace trace`.",
     ),
     "no-gl": (
         "the program {} without making an OpenGL context current through EGL or GLX",
