@@ -11,11 +11,19 @@ from ..model import result
 from ..model.errors import InputError
 from ..model.files import replacing
 from ..model.profile import Profile
-from ..report import summary
+from ..report import summary, verdicts
 from .console import say
 
-_REPORTS = {"table": "table", "csv": "spreadsheet"}  # modules of `report` with `render(profile)`
+# Modules of `report` with `render(profile)`.
+_REPORTS = {
+    "table": "table",
+    "csv": "spreadsheet",
+    "markdown": "markdown",
+    "html": "page",
+    "perfetto": "perfetto",
+}
 FORMATS = "json", *_REPORTS
+_ENDINGS = {"md": "markdown", "htm": "html", "pftrace": "perfetto", "perfetto-trace": "perfetto"}
 
 
 def options(command: ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
@@ -24,8 +32,13 @@ def options(command: ArgumentParser, formats: Sequence[str] = FORMATS) -> None:
 
 
 def chosen_format(arguments: Namespace, formats: Sequence[str] = FORMATS) -> str:
+    """Call it before the run, which a refusal would waste."""
     ending = Path(arguments.output or "").suffix.lower()[1:]
-    return arguments.format or (ending if ending in formats else "table")
+    named = _ENDINGS.get(ending, ending)
+    form: str = arguments.format or (named if named in formats else "table")
+    if form in ("html", "perfetto") and arguments.output is None and sys.stdout.isatty():
+        raise InputError(f"--format {form} is not for a terminal; give -o FILE")
+    return form
 
 
 def check(output: str | None, source: str) -> None:
@@ -59,6 +72,6 @@ def show(shown: Profile, arguments: Namespace) -> None:
         content = result.dumps(shown)
     else:
         content = import_module(f"...report.{_REPORTS[form]}", __name__).render(shown)
-    emit(content, arguments.output)
+    emit(content + verdicts.render(shown) if form == "table" else content, arguments.output)
     for line in summary.footnotes(shown) if form == "csv" or arguments.output else ():
         say(line)

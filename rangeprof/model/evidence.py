@@ -1,8 +1,14 @@
 """What verdicts and findings are drawn from."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from .explanation import Path
+from .counters import TIME
+from .explanation import Detail, Explanation, Path
+from .profile import Profile
 
 # The experiments, each a replay with this done to the draws of one range.
 UNCHANGED = "nothing changed"
@@ -14,6 +20,7 @@ OPAQUE = "no blending"
 UNWRITTEN = "a trivial shader and no colour written"
 FEW = "a few vertices a draw and no pixels"
 NO_DRAWS = "no draws"
+PER_PIXEL = SCISSOR, TRIVIAL, TINY, OPAQUE, UNWRITTEN
 
 
 class Fact(NamedTuple):
@@ -32,3 +39,89 @@ class Redundant(NamedTuple):
     path: Path
     calls: dict[str, int]
     site: str  # of the work that most of them come before
+
+
+class Workload(NamedTuple):
+    """What one range does."""
+
+    time_ns: float
+    frame_ns: float
+    counters: Mapping[str, float | None]
+    calls: Counter[str]  # by role
+    times: Mapping[str, float]  # likewise, of each event timed by itself
+    triangles: float  # that reach the rasteriser
+    pixels: float  # that they cover
+    program: str  # the one with most of the time
+
+
+@dataclass
+class Evidence:
+    profile: Profile
+    explanation: Explanation
+    facts: list[Fact]
+    redundant: list[Redundant]
+
+    @cached_property
+    def details(self) -> dict[Path, Detail]:
+        return {detail.path: detail for detail in self.explanation.ranges}
+
+    @cached_property
+    def times(self) -> list[float]:
+        return [time or 0 for time in self.explanation.events.values[TIME]]
+
+    @cached_property
+    def own_events(self) -> dict[Path, list[int]]:
+        """Of each range, without those of the ranges in it."""
+        owners = {e: path for path in sorted(self.details, key=len) for e in self.events(path)}
+        found = defaultdict(list)
+        for event, path in owners.items():
+            found[path].append(event)
+        return found
+
+    def events(self, path: Path) -> list[int]:
+        return [event for span in self.details[path].spans for event in range(*span)]
+
+    def time(self, path: Path) -> float:
+        return self.profile[path].values[TIME] or 0
+
+    def total(self, events: Iterable[int]) -> float:
+        return sum(self.times[event] for event in events)
+
+    def role(self, event: int) -> str:
+        return self.explanation.events.names[self.explanation.events.role[event]]
+
+    def triangles(self, event: int) -> tuple[float, float] | None:
+        """How many of them reach the rasteriser, and the pixels that they cover."""
+        counts, fact = self.explanation.events.values.get("clipper_out"), self.facts[event]
+        count = counts[event] if counts and fact.triangles else None
+        return (count, fact.pixels) if count and fact.pixels is not None else None
+
+    def _dearest(self, events: Iterable[int], column: Sequence[int | None]) -> int | None:
+        times: dict[int, float] = defaultdict(float)
+        for event in events:
+            if (key := column[event]) is not None:
+                times[key] += self.times[event]
+        return max(times, key=times.__getitem__, default=None)
+
+    def site(self, events: Iterable[int]) -> str:
+        """The Python line with most of their time."""
+        found = self._dearest(events, self.explanation.events.site)
+        return "" if found is None else self.explanation.events.names[found]
+
+    def workload(self, path: Path) -> Workload:
+        events, times = self.events(path), defaultdict[str, float](float)
+        for event in events:
+            times[self.role(event)] += self.times[event]
+        sizes = list(filter(None, map(self.triangles, events)))
+        dearest = self._dearest(events, self.explanation.events.program)
+        program = None if dearest is None else self.explanation.programs[dearest]
+        return Workload(
+            self.time(path),
+            self.time(()),
+            self.profile[path].values,
+            Counter(map(self.role, events)),
+            times,
+            sum(count for count, _ in sizes),
+            sum(pixels for _, pixels in sizes),
+            program.name if program and program.stages else "",
+        )

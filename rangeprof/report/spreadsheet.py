@@ -8,7 +8,7 @@ from ..model.profile import Profile, plain
 from .text import safe
 
 
-def _text(text: str) -> str:
+def cell(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     text = safe(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
@@ -20,10 +20,15 @@ def render(profile: Profile) -> str:
     verified = str(bool(profile.replay.get("matches_original"))).lower()
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    names = map(_text, profile.counters)
-    writer.writerow(["range", "count", *names, *["gpu_time_spread_ns"] * timed, "matches_original"])
+    names = map(cell, profile.counters)
+    verdicts = profile.explanation.verdicts() if profile.explanation else {}
+    header = ["range", "count", *names, *["gpu_time_spread_ns"] * timed, "matches_original"]
+    writer.writerow(header + ["cause", "saves_at_most_ns", "verdict"] * bool(verdicts))
     for index, row in enumerate(profile.ranges):
-        path = _text("/".join(row.path)) if row.path else "(frame)"
+        path = cell("/".join(row.path)) if row.path else "(frame)"
         spread = [plain(spreads[index])] if timed else []
-        writer.writerow([path, row.count, *row.values.values(), *spread, verified])
+        cells = [path, row.count, *row.values.values(), *spread, verified]
+        if found := verdicts.get(row.path):
+            cells += [found.cause, found.saves_at_most_ns, cell(found.sentence)]
+        writer.writerow(cells + [None] * 3 * bool(verdicts and not found))
     return out.getvalue()

@@ -8,6 +8,7 @@ _SCALES = {
     "bytes/second": [(1e12, " TB/s"), (1e9, " GB/s"), (1e6, " MB/s"), (1e3, " kB/s"), (1, " B/s")],
 }
 _COUNTS = [(1e12, "T"), (1e9, "G"), (1e6, "M")]
+_SUFFIXES = {"MHz": " MHz", "W": " W", "°C": " °C"}
 # Control characters, and those that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,7 +29,9 @@ def percent(value: float) -> str:
 def quantity(value: float, unit: str) -> str:
     if unit == "percent":
         return percent(value)
+    rate = "/s" * (unit not in _SCALES and unit.endswith("/second"))
     for size, suffix in _SCALES.get(unit, _COUNTS):
         if value >= size * 0.9995 or size == 1:
-            return (f"{value:.0f}" if size == 1 else _digits(value / size)) + suffix
-    return f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
+            return (f"{value:.0f}" if size == 1 else _digits(value / size)) + suffix + rate
+    number = f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.3g}"
+    return number + _SUFFIXES.get(unit, rate)

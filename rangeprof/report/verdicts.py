@@ -3,7 +3,7 @@
 from ..model.explanation import Finding, Path
 from ..model.profile import Profile
 from .table import wrapped
-from .text import safe
+from .text import quantity, safe
 
 _MOST_FINDINGS = 8
 
@@ -14,7 +14,9 @@ def title(path: Path) -> str:
 
 def _advised(finding: Finding, said: set[str]) -> str:
     """Without its sentence if that is a verdict, and so has been said."""
-    opening = f"Bound by {finding.kind}." if finding.sentence in said else finding.sentence
+    opening = finding.sentence
+    if opening in said:
+        opening = f"Up to {quantity(finding.saves_at_most_ns or 0, 'ns')}."
     return f"{opening} {finding.advice}" + f" ({finding.site})" * bool(finding.site)
 
 

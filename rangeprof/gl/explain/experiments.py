@@ -11,7 +11,6 @@ from ...model import evidence as names
 from ...model.explanation import Timing
 from ..replay.binder import Op
 from ..replay.pace import Filler
-from ..replay.timer import clock
 from ..rpcap import unpacked
 from ..snapshot.transfer import dimensions, plain
 from ..table import enums as GL
@@ -21,6 +20,7 @@ from . import images, touches, twins
 from .bindings import Sampled
 from .edits import NOTHING, Edit, Override, Span, joined
 from .survey import Survey, Use
+from .watch import Watch
 
 _FEW_VERTICES, _LARGEST_PATCH = 6, 32
 _LEAST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 7, 12
@@ -172,16 +172,14 @@ class Experiments:
         for name, change in self._changes.items():
             edits = [Edit(self._survey, batch) for batch in batches]
             if any([change(edit) for edit in edits]):
-                frames = [edit.frame(self._filler) for edit in edits]
-                trials[name] = [(frame.layout, clock(frame)) for frame in frames]
+                trials[name] = [Watch(edit.frame(self._filler)) for edit in edits]
         times: dict[str, list[float]] = {name: [] for name in trials}
         order, began = Random(0), time.monotonic()
         for done in range(_MOST_ROUNDS):
             cheap = done < _USUAL_ROUNDS and time.monotonic() - began < _CHEAP_S
             due = list(trials) if done < _LEAST_ROUNDS or cheap else _unsettled(times)
             for name in order.sample(due, len(due)):
-                spent = (layout.total(timer.sample()[0])[1] for layout, timer in trials[name])
-                times[name].append(sum(spent))
+                times[name].append(sum(watch.sample()[0] for watch in trials[name]))
                 self._tick()
         found = {name: _best(each) for name, each in times.items()}
         return {name: timing for name, timing in found.items() if timing.time_ns >= 0}  # not NaN
@@ -190,7 +188,7 @@ class Experiments:
 def _best(times: list[float]) -> Timing:
     """Noise only ever adds to a time."""
     first, second = np.sort(times)[:2].tolist()  # NaN sorts last
-    return Timing(first, min(first, second - first))
+    return Timing(round(first, 0), round(min(first, second - first), 0))
 
 
 def _unsettled(times: dict[str, list[float]]) -> list[str]:

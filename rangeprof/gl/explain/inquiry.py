@@ -16,7 +16,6 @@ from ...model.reasons import Reason
 from ..replay import ranges
 from ..replay.outline import Work
 from ..replay.statistics import Statistics
-from ..replay.timer import clock
 from ..replay.workload import Frame
 from ..table import enums as GL
 from ..table import roles
@@ -25,6 +24,7 @@ from . import overdraw, touches, waste
 from .edits import Edit, Override
 from .experiments import Experiments
 from .survey import Survey
+from .watch import Watch
 
 _STATISTICS = "vertices", "primitives", "clipper_out", "fs_invocations", "samples_passed"
 _STAGES = {
@@ -86,9 +86,9 @@ class Inquiry:
         return self._experiments.run(spans) if draws else {}, layers, survey.album.pictures[before:]
 
     def _times(self, frame: Frame) -> list[float | None]:
-        timer, columns = clock(frame), list[Floats]()
+        timer, columns = Watch(frame), list[Floats]()
         for _ in range(_TIMINGS):
-            columns.append(frame.layout.total(timer.sample()[0])[1:])
+            columns.append(timer.sample())
             self._tick()
         medians = quantile(np.ma.masked_invalid(np.column_stack(columns)), 0.5)
         return list(map(plain, medians.tolist()))

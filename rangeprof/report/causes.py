@@ -1,0 +1,200 @@
+"""From a range's experiments and counters to its verdict."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..model import evidence as tried
+from ..model.evidence import Workload
+from ..model.explanation import Cause, Timing, Verdict
+from .text import percent, quantity
+
+# A cause has to take this much of the range's time, and so much more than the next one.
+_LEADS, _MARGIN = 0.4, 0.1
+_SATURATED = 60  # percent of a unit's peak
+_SPECK = 4  # pixels, below which a triangle costs more to set up than to fill
+_MANY_DRAWS = 8
+_LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
+_ADVICE: dict[Cause, str] = {
+    "pixel shading": "Make the fragment shader{program} cheaper, or run it on fewer pixels.",
+    "texturing": "Fetch fewer texels in the fragment shader{program}, or use smaller or compressed "
+    "textures with mipmaps.",
+    "memory bandwidth": "Move fewer bytes: use smaller formats and sizes, and fewer copies.",
+    "geometry": "Draw fewer triangles, by culling or levels of detail, or make the vertex "
+    "shader{program} cheaper.",
+    "blending": "Turn blending off for what is opaque, and blend fewer or smaller layers.",
+    "draw submission": "Merge or instance the draws, and sort them by state.",
+    "rasterisation": "Draw to a smaller target, cull back faces, or draw fewer thin triangles.",
+    "compute shading": "Make the compute shader{program} cheaper, or run fewer threads.",
+    "transfers": "Move fewer bytes between the CPU and the GPU, or move them less often.",
+}
+
+
+class _Part(NamedTuple):
+    """One use of the range's time. Shares are of that time."""
+
+    name: str
+    share: float
+    cause: Cause
+    evidence: str
+    most: float  # that a fix could save
+
+
+def _of(share: float) -> str:
+    return percent(round(100 * max(share, 0)))
+
+
+def _unit(work: Workload, counter: str) -> float | None:
+    return work.counters.get(f"{counter}_util_pct")
+
+
+def _busy(work: Workload, counter: str, name: str) -> str:
+    level = _unit(work, counter)
+    return "" if level is None else f", with {name} at {percent(level)} of its peak"
+
+
+def _memory_bound(work: Workload) -> str:
+    """The evidence, if there is any."""
+    units = ("dram", "video memory"), ("l2", "the L2 cache")
+    return next(
+        (_busy(work, c, name) for c, name in units if (_unit(work, c) or 0) >= _SATURATED), ""
+    )
+
+
+def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, most: float) -> _Part:
+    """A small texture can also send a shader down a shorter path. Doubled fetches cannot."""
+    small = 1 - kept.get(tried.TINY, 1)
+    fetches = kept[tried.DOUBLED] - 1 if tried.DOUBLED in kept else small
+    cores, filters = _unit(work, "sm"), _unit(work, "tex") or 0
+    if cores is not None and cores < _SATURATED / 2:  # they wait, as a second fetch may not show
+        fetches = max(fetches, small)
+    saturated = filters >= max(_SATURATED, cores or 0)
+    if fetches < 0.55 * share and not saturated:
+        evidence = f"a trivial fragment shader saves {_of(share)} of its time"
+        evidence += f" and its fetches take about {_of(fetches)}" * (tried.DOUBLED in kept)
+        cause: Cause = "pixel shading"
+        evidence += _busy(work, "sm", "the busiest shader core")
+        if tried.DOUBLED not in kept and tried.TINY in kept:
+            evidence += f", where 2×2 textures save {_of(small)}"
+    else:
+        evidence = f"2×2 textures save {_of(small)} of its time"
+        evidence += f" and doubling its fetches adds {_of(kept.get(tried.DOUBLED, 0) - 1)}" * (
+            tried.DOUBLED in kept
+        )
+        cause = "memory bandwidth" if _memory_bound(work) else "texturing"
+        evidence += _memory_bound(work) or _busy(work, "tex", "the busiest texture unit")
+    return _Part("the fragment shader", share, cause, evidence, most)
+
+
+def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[_Part]:
+    """The parts of what a 1×1 scissor saves, and the geometry, which they may add to."""
+    floor = kept[tried.SCISSOR]
+    most = 1 - min(kept.get(name, 1) for name in tried.PER_PIXEL)
+    if tried.TRIVIAL not in kept:
+        return [_Part("shading and writing pixels", 1 - floor, "unclear", "", most), geometry]
+    plain = min(max(kept[tried.TRIVIAL], floor), 1)
+    blend = min(1 - kept.get(tried.OPAQUE, 1), plain - floor)
+    bare = min(max(kept.get(tried.UNWRITTEN, plain), floor), plain - max(blend, 0))
+    parts = [_fragment_shader(work, kept, 1 - plain, most)]
+    if blend > (plain - bare) / 3:
+        evidence = f"turning blending off saves {_of(1 - kept[tried.OPAQUE])} of its time"
+        parts.append(_Part("blending", plain - bare, "blending", evidence, most))
+    else:
+        evidence = f"writing its colour targets takes {_of(plain - bare)} of its time"
+        # With counters that show memory to be idle, the limit is the rate at which pixels are made.
+        idle = _unit(work, "dram") is not None and not _memory_bound(work)
+        cause: Cause = "rasterisation" if idle else "memory bandwidth"
+        evidence += _memory_bound(work)
+        parts.append(_Part("writing colour", plain - bare, cause, evidence, most))
+    if work.pixels < _SPECK * work.triangles:
+        evidence = (
+            f"its {quantity(work.triangles, 'count')} triangles cover "
+            f"{work.pixels / work.triangles:.2g} pixels each, and take "
+            f"{_of(geometry.share + bare - floor)} of its time before any shading"
+        )
+        return [*parts, geometry._replace(share=geometry.share + bare - floor, evidence=evidence)]
+    evidence = f"finding and depth-testing its pixels takes {_of(bare - floor)} of its time"
+    return [*parts, _Part("rasterisation", bare - floor, "rasterisation", evidence, most), geometry]
+
+
+def _draws(work: Workload, kept: Mapping[str, float], other: float) -> list[_Part]:
+    floor = min(kept[tried.SCISSOR], 1)
+    few = min(kept.get(tried.FEW, floor), floor)
+    evidence = (
+        f"it keeps {_of(floor)} of its time with a 1×1 scissor, and {_of(few)} with only a few "
+        "vertices a draw as well"
+    )
+    geometry = _Part("geometry", floor - few, "geometry", evidence, 1 - few)
+    draws, share = work.calls["draw"], max(few - other, 0)
+    evidence = (
+        f"its {draws:,} draws take {_of(share)} of its time with no pixels and only a few "
+        "vertices each"
+    )
+    cause: Cause = "draw submission" if draws >= _MANY_DRAWS else "unclear"
+    return [*_pixels(work, kept, geometry), _Part("starting draws", share, cause, evidence, share)]
+
+
+def _others(work: Workload, left: float) -> list[_Part]:
+    """What is `left` of the time without draws, shared out by the times of the other events."""
+    groups = {
+        "clears and copies": ("clear", "blit", "copy"),
+        "uploads and readbacks": ("upload", "readback"),
+        "compute dispatches": ("dispatch",),
+    }
+    times = {name: sum(work.times[role] for role in roles) for name, roles in groups.items()}
+    scale = min(left / (sum(times.values()) or 1), 1 / work.time_ns) if work.calls["draw"] else 0
+    parts = []
+    for name, roles in groups.items():
+        if not times[name]:
+            continue
+        share = times[name] * scale if scale else times[name] / sum(times.values())
+        long = times[name] >= _LONG_CALL_NS * sum(work.calls[role] for role in roles)
+        evidence = f"{name} take {_of(share)} of its time"
+        cause: Cause = "unclear"
+        if memory := _memory_bound(work):
+            cause, evidence = "memory bandwidth", evidence + memory
+        elif "dispatch" not in roles:
+            cause = ("memory bandwidth" if "copy" in roles else "transfers") if long else cause
+        elif (_unit(work, "sm") or 0) >= _SATURATED:
+            cause = "compute shading"
+            evidence += _busy(work, "sm", "the busiest shader core")
+        parts.append(_Part(name, share, cause, evidence, share))
+    return parts
+
+
+def saving(time_ns: float, frame_ns: float) -> str:
+    return f"{quantity(time_ns, 'ns')}, {percent(min(100 * time_ns / frame_ns, 100))} of the frame"
+
+
+def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
+    def unclear(why: str) -> Verdict:
+        return Verdict("unclear", f"Unclear: {why}.", experiments=timings)
+
+    if not work.time_ns or not work.calls.total():
+        return unclear("it gives the GPU nothing to do")
+    noise, parts = 0.0, _others(work, 1)
+    if work.calls["draw"]:
+        whole = timings.get(tried.UNCHANGED, Timing(0, 0)).time_ns
+        if not whole or not {tried.SCISSOR, tried.NO_DRAWS} <= timings.keys():
+            return unclear("its experiments could not be timed")
+        kept = {name: timing.time_ns / whole for name, timing in timings.items()}
+        noise = max(timing.noise_ns for timing in timings.values()) / whole
+        parts = _others(work, min(kept[tried.NO_DRAWS], kept[tried.SCISSOR], 1))
+        parts += _draws(work, kept, sum(part.share for part in parts))
+    parts.sort(key=lambda part: -part.share)
+    if not parts:
+        return unclear("its work could not be timed")
+    first, lead = parts[0], parts[0].share - max((p.share for p in parts[1:]), default=0)
+    split = ", ".join(f"{part.name} {_of(part.share)}" for part in parts[:3] if part.share >= 0.1)
+    leads = first.share >= _LEADS and lead >= _MARGIN
+    if noise > max(lead, _MARGIN) / 2:
+        return unclear(f"its replays differ by {_of(noise)}, too much to rank the causes ({split})")
+    if first.cause == "unclear":
+        return unclear(f"{_of(first.share)} of its time is {first.name}, and nothing shows why")
+    saves = round(min(first.most + noise, 1) * work.time_ns)
+    most = f"could save at most {saving(saves, work.frame_ns)}."
+    advice = _ADVICE[first.cause].format(program=f" of {work.program!r}" * bool(work.program))
+    if not leads:
+        sentence = f"Unclear: no one cause leads ({split}); a fix for the first {most}"
+        return Verdict("unclear", sentence, advice, saves, timings)
+    sentence = f"Bound by {first.cause}: {first.evidence}; a fix {most}"
+    return Verdict(first.cause, sentence, advice, saves, timings)
