@@ -18,7 +18,7 @@ _SHAPES = {
 }
 _PREFIXES = "", "INT_", "UNSIGNED_INT_"
 # For each type of sampler, the target that it reads.
-_SAMPLERS = {
+SAMPLERS = {
     getattr(GL, name): getattr(GL, f"TEXTURE_{target}")
     for shape, target in _SHAPES.items()
     for name in (*(f"{p}SAMPLER_{shape}" for p in _PREFIXES), f"SAMPLER_{shape}_SHADOW")
@@ -66,10 +66,10 @@ class Interface:
             for _, location, kind, length in resources(
                 gl, program, GL.UNIFORM, GL.LOCATION, GL.TYPE, GL.ARRAY_SIZE
             )
-            if location >= 0 and (kind in _SAMPLERS or kind in _IMAGES)
+            if location >= 0 and (kind in SAMPLERS or kind in _IMAGES)
             for element in range(length)
         ]
-        self._samplers = [(at, _SAMPLERS[kind]) for at, kind in uniforms if kind in _SAMPLERS]
+        self._samplers = [(at, SAMPLERS[kind]) for at, kind in uniforms if kind in SAMPLERS]
         self._images = [at for at, kind in uniforms if kind in _IMAGES]
         self._blocks = [
             row for row in _BLOCKS if any(resources(gl, program, row[1], GL.BUFFER_BINDING))
