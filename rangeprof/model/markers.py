@@ -14,9 +14,15 @@ if TYPE_CHECKING:
         def push(self, name: str) -> None: ...
         def pop(self) -> None: ...
         def frame(self) -> None: ...
+        def trigger(self) -> None: ...
+
+    class Timer(Protocol):
+        def mark(self, name: str | None, /) -> None: ...  # a name opens a range, and None closes it
+        def frame(self) -> None: ...
 
 
 listener: Listener | None = None
+timer: Timer | None = None  # the live one, which can run beside a listener
 
 
 class range:
@@ -25,15 +31,22 @@ class range:
     __slots__ = ("name",)
 
     def __init__(self, name: str) -> None:
-        if not isinstance(name, str):
-            raise TypeError(f'a range takes a name, as in rangeprof.range("shadow"), not {name!r}')
+        if type(name) is not str:
+            if not isinstance(name, str):
+                usage = 'rangeprof.range("shadow")'
+                raise TypeError(f"a range takes a name, as in {usage}, not {name!r}")
+            name = "".join(name)  # the text of a StrEnum's member, say
         self.name = name
 
     def __enter__(self) -> None:
         if listener:
             listener.push(self.name)
+        if timer is not None:
+            timer.mark(self.name)
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if timer is not None:
+            timer.mark(None)
         if listener:
             listener.pop()
 
@@ -52,3 +65,11 @@ def frame() -> None:
     """End a frame, in a program that does not swap buffers."""
     if listener:
         listener.frame()
+    if timer is not None:
+        timer.frame()
+
+
+def trigger() -> None:
+    """Choose the frame to capture: this one if nothing has been drawn in it yet, else the next."""
+    if listener:
+        listener.trigger()

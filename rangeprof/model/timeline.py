@@ -52,6 +52,11 @@ class Frame:
         return self.spans[0].cpu_end_ns - self.spans[0].cpu_start_ns
 
     @property
+    def length_ns(self) -> int:
+        """What makes it slow. A GPU that runs frames behind holds up a later frame's swap."""
+        return max(self.frame_time_ns, self.gpu_time_ns)
+
+    @property
     def gpu_time_ns(self) -> int:
         return self.spans[0].gpu_time_ns
 

@@ -9,27 +9,34 @@ from ...model.errors import cannot
 from ..api import Api
 from ..table import commands
 from ..table.commands import Command
+from . import gates
 from .memory import DispatchTable, Stubs, address_of
 
 Handler = Callable[..., Any]
 MakeHandler = Callable[[Command, Handler], Handler]  # from a command and the driver's function
+GateOf = Callable[[Command], tuple[int, int]]  # the weight and trap bits of a command's gate
 
 
 class _Vendor:
     def __init__(self, address: int, stubs: Stubs) -> None:
         self.table = DispatchTable(address, max(stubs.slots.values()) + 1)
         self.api = Api(lambda name: self.table.original[stubs.slots[name]])
-        self.callbacks: dict[str, object] = {}
+        self.callbacks: list[object] = []
+        self.entries: dict[str, int] = {}
         self.images: dict[frozenset[str], Any] = {}
+
+
+_taken: dict[int, _Vendor] = {}  # by any Dispatch: a table can serve only one
 
 
 class Dispatch:
     """Commands that are not armed go straight to the driver and cost nothing."""
 
-    def __init__(self, make_handler: MakeHandler) -> None:
+    def __init__(self, make_handler: MakeHandler, gate_of: GateOf | None = None) -> None:
+        """With `gate_of`, each handler stands behind a gate."""
         # Otherwise a vendor may write its own code over the stubs, and bypass the table.
         os.putenv("__GLVND_DISALLOW_PATCHING", "1")
-        self._make_handler = make_handler
+        self._make_handler, self._gate_of = make_handler, gate_of
         self._stubs = Stubs(commands.names())
         self._vendors: dict[int, _Vendor] = {}
         self._armed: frozenset[str] = frozenset()
@@ -38,11 +45,18 @@ class Dispatch:
         """Take in the current context's table. Returns the driver's own functions, unhooked."""
         address: int = self._stubs.current_table()
         if address not in self._vendors:
+            if address in _taken:
+                raise cannot("no-driver", "its dispatch table is hooked already")
             vendor = _Vendor(address, self._stubs)
             self._check(vendor)
-            self._vendors[address] = vendor
+            self._vendors[address] = _taken[address] = vendor
             self._install(vendor)
         return self._vendors[address].api
+
+    def driver(self) -> Api:
+        """The current context's functions, past any hook, where `attach` has failed."""
+        vendor = _taken.get(self._stubs.current_table())
+        return vendor.api if vendor else Api(self._stubs.addresses.__getitem__)
 
     def arm(self, names: frozenset[str]) -> None:
         """Send exactly these commands to their handlers."""
@@ -54,13 +68,25 @@ class Dispatch:
     def _install(self, vendor: _Vendor) -> None:
         names, slots = self._armed, self._stubs.slots
         if names not in vendor.images:
-            for name in names - vendor.callbacks.keys():
-                command = commands.command(name)
-                handler = self._make_handler(command, getattr(vendor.api, name))
-                vendor.callbacks[name] = command.prototype(handler)
-            entries = {slots[name]: address_of(vendor.callbacks[name]) for name in names}
-            vendor.images[names] = vendor.table.image(entries)
+            if new := list(names - vendor.entries.keys()):
+                vendor.entries.update(zip(new, self._entries(vendor, new), strict=True))
+            vendor.images[names] = vendor.table.image({slots[n]: vendor.entries[n] for n in names})
         vendor.table.install(vendor.images[self._armed if self._armed in vendor.images else names])
+
+    def _entries(self, vendor: _Vendor, names: list[str]) -> list[int]:
+        found = list(map(commands.command, names))
+        callbacks = [
+            command.prototype(self._make_handler(command, getattr(vendor.api, name)))
+            for name, command in zip(names, found, strict=True)
+        ]
+        vendor.callbacks += callbacks
+        handlers = list(map(address_of, callbacks))
+        if not self._gate_of:
+            return handlers
+        parts = zip(
+            map(self._gate_of, found), map(vendor.api.address, names), handlers, strict=True
+        )
+        return gates.build([gates.Gate(*gate, driver, handler) for gate, driver, handler in parts])
 
     def _check(self, vendor: _Vendor) -> None:
         """A call through a stub must arrive at the slot that it is taken to have."""

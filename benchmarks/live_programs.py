@@ -1,0 +1,91 @@
+"""The programs that `live.py` times: `live_programs.py deferred` or `ranges [session]`."""
+
+import json
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import moderngl
+from small_draws import FRAGMENT, VERTEX
+
+import rangeprof
+
+RANGES, FRAMES, ROUNDS = 500, 20, 9
+
+
+def deferred(ctx: moderngl.Context) -> None:
+    """For each line of input it draws some frames, and prints their mean time."""
+    sys.path.insert(0, str(Path(__file__).parents[1] / "demos"))
+    size = 960, 540
+    screen = ctx.framebuffer(ctx.texture(size, 4))
+    renderer = import_module("deferred").DeferredRenderer(ctx, size, 1024, 12)
+    for _ in sys.stdin:
+        start = time.perf_counter()
+        for frame in range(FRAMES):
+            renderer.render(frame, screen)
+            ctx.finish()
+        print((time.perf_counter() - start) / FRAMES * 1e3, flush=True)
+
+
+def ranges(ctx: moderngl.Context) -> None:
+    """It prints what each way of timing a draw adds, in µs, with all its reading and sending."""
+    ctx.framebuffer(ctx.texture((64, 64), 4)).use()
+    triangle = ctx.vertex_array(ctx.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT), [])
+    triangle.vertices = 3
+    draw, query = triangle.render, ctx.query(time=True)
+
+    def bare() -> None:
+        for _ in range(RANGES):
+            draw()
+
+    def queried() -> None:
+        for _ in range(RANGES // 10):
+            with query:
+                draw()
+            assert query.elapsed >= 0
+
+    def ranged() -> None:
+        for _ in range(RANGES):
+            with rangeprof.range("draw"):
+                draw()
+
+    def apart() -> None:
+        """With work between them, ranges share no stamps."""
+        for _ in range(RANGES // 2):
+            with rangeprof.range("draw"):
+                draw()
+            draw()
+
+    def seconds(frame: Callable[[], None]) -> float:
+        start = time.perf_counter()
+        for _ in range(FRAMES):
+            frame()
+            rangeprof.frame()
+        ctx.finish()
+        return (time.perf_counter() - start) / FRAMES
+
+    added: dict[str, list[float]] = {"query": [], "range": [], "apart": []}
+    for _ in range(ROUNDS):
+        base = seconds(bare)
+        added["query"].append((10 * seconds(queried) - base) / RANGES)
+        added["range"].append((seconds(ranged) - base) / RANGES)
+        added["apart"].append((seconds(apart) - base) / (RANGES // 2))
+    print(json.dumps({name: 1e6 * statistics.median(each) for name, each in added.items()}))
+
+
+def main(name: str, session: str = "") -> None:
+    egl: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    ctx = moderngl.create_context(standalone=True, **egl)
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # cores differ by more than 2%
+    if session:
+        rangeprof.Session()
+    {"deferred": deferred, "ranges": ranges}[name](ctx)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,106 @@
+"""Describing work as it is issued, so that its rows get the names that `profile` gives them."""
+
+from ..capture import sites
+from ..capture.scope import Scope
+from ..replay.outline import Work
+from ..replay.targets import Targets, drawn_framebuffer
+from ..table import enums as GL
+from ..table import roles
+from ..table.commands import Call
+from .log import DRAWS, TARGETS, TRANSFERS, WORK
+from .marks import Described
+
+NAMING = WORK | TARGETS  # the trap bits that it decides
+_MOST_KNOWN = 4096
+_NONE: tuple[None, str] = None, ""
+Named = tuple[int | None, str]
+Stack = tuple[str, ...]
+
+
+class Names:
+    """What one context draws to and with. The driver is asked once for each."""
+
+    def __init__(self, scope: Scope, titles: dict[int, str]) -> None:
+        self.scope, self.titles = scope, titles
+        self._targets: dict[int, Named] = {}
+        self._programs: dict[int, Named] = {}
+
+    def forget(self) -> None:
+        self._targets.clear()
+        self._programs.clear()
+
+    def _ask(self, work: Work, args: Call) -> None:
+        scope = self.scope
+        if len(self._targets) + len(self._programs) > _MOST_KNOWN:
+            self.forget()
+        size = scope.context.size() if scope.context.drawable else None
+        with scope.quiet():
+            targets = Targets(scope.gl, lambda n: self.titles.get(n, "program"), lambda: (0, size))
+            targets.describe(work, args)
+
+    def target(self, work: Work, args: Call) -> Named:
+        framebuffer = drawn_framebuffer(self.scope.gl, work, args)
+        if framebuffer not in self._targets:
+            self._ask(work, args)
+            self._targets[framebuffer] = hash((self.scope, work.target[0])), work.target[1]
+        return self._targets[framebuffer]
+
+    def program(self, work: Work, args: Call) -> Named:
+        program = self.scope.gl.integer(GL.CURRENT_PROGRAM)
+        if not program or program not in self._programs:  # with none, a pipeline may be bound
+            self._ask(work, args)
+            self._programs[program] = hash(work.program[0]), work.program[1]
+        return self._programs[program]
+
+
+class Runs:
+    """Follows one thread's runs of work on a target, with Python in as few of its draws as can be.
+
+    A run's name depends on the call stacks of all its draws, so each is seen in full once.
+    """
+
+    def __init__(self, view: str) -> None:
+        self._view = view
+        self._stacks: dict[tuple[object, Stack], set[Stack]] = {}  # by subject and first draw
+        self.reset()
+
+    def reset(self) -> None:
+        self._subject: object = None
+        self._drawn = False
+        self._surveyed: set[Stack] | None = None
+
+    def see(self, names: Names, role: str, call: str, args: Call) -> tuple[Described | None, int]:
+        """A description if the work needs one, and the traps to set until the next."""
+        work, view = Work(0, 0, role, call, ("", 0, ()), None), self._view  # type: ignore[arg-type]
+        drawing = role in (roles.DRAW, roles.CLEAR, roles.BLIT)
+        target = names.target(work, args) if drawing and view in ("range", "draw") else _NONE
+        shaded = role == roles.DISPATCH or (role == roles.DRAW and view == "shader")
+        program = names.program(work, args) if shaded else _NONE
+        subject = (roles.DRAW if role == roles.CLEAR else role), target, program
+        if subject != self._subject and role != roles.UPLOAD:
+            self.reset()
+        elif view == "range" and role not in (roles.DRAW, roles.UPLOAD):
+            return None, NAMING & ~TRANSFERS
+        elif view == "range" and role == roles.DRAW and self._drawn and self._surveyed is None:
+            return None, NAMING & ~TRANSFERS & ~DRAWS
+        self._subject = self._subject if role == roles.UPLOAD else subject
+        file, line, stack = sites.caller()
+        if view != "range":
+            return Described(role, call, (file, line, stack), target, program), NAMING
+        described = Described(role, "", ("", 0, stack), target, program)
+        if role != roles.DRAW:
+            return described, NAMING & ~TRANSFERS
+        return self._draw(described)
+
+    def _draw(self, described: Described) -> tuple[Described | None, int]:
+        stack = described.site[2]
+        if self._surveyed is None:
+            key, self._drawn = (described.target[1], stack), True
+            if known := self._stacks.get(key):
+                return described._replace(stacks=tuple(known)), NAMING & ~TRANSFERS & ~DRAWS
+            if len(self._stacks) > _MOST_KNOWN:
+                self._stacks.clear()
+            self._surveyed = self._stacks[key] = set()
+        new = stack not in self._surveyed
+        self._surveyed.add(stack)
+        return described if new else None, NAMING & ~TRANSFERS
