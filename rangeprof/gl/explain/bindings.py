@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..api import TEXTURE_BINDINGS, Api
-from ..snapshot.programs import _resources as resources
+from ..snapshot.programs import resources
 from ..table import enums as GL
 from .touches import FIXED_TARGETS
 

@@ -13,8 +13,8 @@ from ..api import Api
 from ..replay.targets import format_name, image_of
 from ..snapshot import buffers
 from ..snapshot.framebuffers import attachments
-from ..snapshot.surfaces import BLIT_STATE, sized_format, window_buffer
-from ..snapshot.transfer import dimensions, plain
+from ..snapshot.surfaces import BLIT_STATE, window_buffer
+from ..snapshot.transfer import dimensions, plain, sized_format
 from ..table import enums as GL
 from .pictures import Album, visible
 

@@ -65,7 +65,7 @@ class _Tally:
         gl = self._gl
         self._own = gl.integer(GL.DRAW_FRAMEBUFFER_BINDING)
         if not self.plane and (
-            found := images.planes(gl, self._own, self._survey.player.capture.window)
+            found := images.planes(gl, self._own, self._survey.player.binder.windows.shape)
         ):
             self._make(found)
         self._copy_depth(self._own, self.framebuffer)

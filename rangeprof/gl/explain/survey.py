@@ -43,7 +43,7 @@ class Use:
     colours: bool = False  # whether it has any draw buffer
     tests: tuple[int, ...] = ()  # depth and stencil, where they are on
     samples: int = 1  # for each pixel
-    stores: bool = False  # it writes other than to its target
+    stores: bool = False  # it writes other than to its target, or is conditional
     written: tuple[int, ...] = ()  # buffers
     resources: tuple[int, ...] = ()
 
@@ -108,7 +108,7 @@ class Survey:
                 previous = use if work.role == roles.DRAW else previous
                 if len(self.uses) in shots:
                     drawn = (
-                        drawn_framebuffer(self._gl, work, op) if work.role in _DRAWN_TO else None
+                        drawn_framebuffer(self._gl, work, op[1]) if work.role in _DRAWN_TO else None
                     )
                     due = len(self.uses), drawn, stored
                 self.uses.append(use)
@@ -155,7 +155,7 @@ class Survey:
             stale.clear()
         buffers = [buffer for buffer in buffers if buffer.name]
         use.written = tuple(self._captured("buffer", b.name) for b in buffers if b.use in _WRITTEN)
-        use.stores = bool(use.written or stored)
+        use.stores = bool(use.written or stored) or work.start in self.player.outline.sealed
         sampled = [self.player.binder.cell("texture", each.name).value for each in use.textures]
         use.resources = (*map(self._texture, [*sampled, *stored]), *map(self._buffer, buffers))
         return use, stored
@@ -248,7 +248,7 @@ class Survey:
         if framebuffer is None:
             found = [images.texture(gl, n, self._title("texture", n), album, side) for n in stored]
         else:
-            planes = images.planes(gl, framebuffer, self.player.capture.window)
+            planes = images.planes(gl, framebuffer, self.player.binder.windows.shape)
             chosen = planes if whole else planes[:1]
             found = [images.target(gl, framebuffer, plane, album, side) for plane in chosen]
         if found:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_uint32
 from functools import cache
 from typing import Any
@@ -12,14 +12,16 @@ from ..api import Api
 from ..replay import programs
 from ..replay.binder import Op, execute
 from ..shaders import own_program
-from ..snapshot.programs import _resources as resources
+from ..snapshot.programs import resources
 from ..table import enums as GL
 from ..table.commands import Call
 from . import glsl
 from .edits import Edit
 from .survey import Survey
 
-_SETS_PROGRAM = cache(re.compile(r"glUseProgram|gl(Program)?Uniform\w+|\w+BlockBinding").fullmatch)
+_SETS_PROGRAM = cache(
+    re.compile(r"glUseProgram|gl(Program)?Uniform\w+|\w+BlockBinding|@switch").fullmatch
+)
 _TYPES = {
     getattr(GL, scalar + f"_VEC{size}" * (size > 1)): f"{prefix}vec{size}" if size > 1 else word
     for scalar, prefix, word in [
@@ -46,6 +48,10 @@ def doubled(gl: Api, program: int, source: str) -> str:
     return glsl.doubled(source)
 
 
+def _last_use(state: Sequence[Call]) -> Call:
+    return next(call for call in reversed(state) if call[0] == "glUseProgram")
+
+
 class Twins:
     """Between replays, each holds the uniforms that its program starts the frame with."""
 
@@ -56,8 +62,13 @@ class Twins:
             for resource in survey.player.capture.resources
             if resource.kind == "program"
         }
-        self._steps = [i for i, call in enumerate(survey.calls) if _SETS_PROGRAM(call[0])]
-        self._switches = [i for i in self._steps if survey.calls[i][0] == "glUseProgram"]
+        self._calls = {
+            step: _last_use(call[2]) if call[0] == "@switch" else call
+            for step, call in enumerate(survey.calls)
+            if _SETS_PROGRAM(call[0])
+        }
+        self._steps = list(self._calls)
+        self._uses = [step for step, call in self._calls.items() if call[0] == "glUseProgram"]
         self._twin = cache(self._link)
 
     def _link(self, serial: int) -> programs.Program | None:
@@ -82,11 +93,9 @@ class Twins:
 
     def _use(self, step: int) -> Call:
         """The call that chose the program which is in use before a step."""
-        if earlier := bisect_left(self._switches, step):
-            return self._survey.calls[self._switches[earlier - 1]]
-        return next(
-            c for c in reversed(self._survey.player.capture.state) if c[0] == "glUseProgram"
-        )
+        if earlier := bisect_left(self._uses, step):
+            return self._calls[self._uses[earlier - 1]]
+        return _last_use(self._survey.player.capture.state)
 
     def _between(self, start: int, end: int) -> list[int]:
         return self._steps[bisect_left(self._steps, start) : bisect_left(self._steps, end)]
@@ -109,17 +118,21 @@ class Twins:
         twins = {serial: twin for serial in serials if (twin := self._twin(serial))}
         if not twins or len(twins) < len(serials):
             return False
-        calls, own, edge = self._survey.calls, self._survey.player.ops, 0
+        edge = 0
         for start, end in edit.spans:
-            missed, inside = self._between(edge, start), self._between(start, end)
-            told = self._bound(twins, [self._use(edge), *(calls[step] for step in missed)])
-            entering, *ops = self._bound(twins, [self._use(start), *(calls[i] for i in inside)])
-            for step, op in zip(inside, ops, strict=True):
-                edit.ops[step] = op
-            edit.before(start, [entering])
             if start:
-                edit.after(start - 1, told)
-            edit.before(end, [*self._bound({}, [self._use(start)]), *(own[i] for i in inside)])
+                missed = map(self._calls.__getitem__, self._between(edge, start))
+                edit.after(start - 1, self._bound(twins, [self._use(edge), *missed]))
+            steps = self._between(start, end)
+            inside = [self._use(start), *(self._calls[step] for step in steps)]
+            entering, *ops = self._bound(twins, inside)
+            for step, op in zip(steps, ops, strict=True):
+                if self._survey.calls[step][0] == "@switch":
+                    edit.after(step, [op])
+                else:
+                    edit.ops[step] = op
+            edit.before(start, [entering])
+            edit.before(end, self._bound({}, inside))  # which the programs themselves have missed
             edge = end
         afresh = self._bound(twins, [c for serial in twins for c in self._contents.get(serial, ())])
         execute(afresh)
