@@ -43,6 +43,7 @@ def run(a: Namespace) -> int:
     if not isinstance(program, target.Program):
         raise InputError(f"{program} is one captured frame; `rangeprof profile` measures it")
     output.check(a.output, words[0])
+    output.chosen_format(a)
     with closing(Panel()) as panel:
         measured = live(program, settings, panel, say)
     output.show(measured, a)

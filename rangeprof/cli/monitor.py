@@ -46,6 +46,7 @@ def run(a: Namespace) -> int:
     if command and not shutil.which(command[0]):
         raise InputError(f"the command {command[0]} was not found, or is not executable")
     output.check(a.output, command[0] if command else "")
+    output.chosen_format(a)
     with closing(Panel()) as panel:
         measured, status = monitor(command, settings, panel.show if panel.visible else None)
     output.show(measured, a)
