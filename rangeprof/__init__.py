@@ -7,16 +7,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .model.profile import Profile, Range
     from .model.result import load
+    from .regression.verdicts import Comparison
     from .session.api import capture, profile
+    from .session.check import check
 
 __version__ = "0.1.0"
 __all__ = [
     "CannotMeasureError",
+    "Comparison",
     "InputError",
     "Profile",
     "Range",
     "RangeprofError",
     "capture",
+    "check",
     "frame",
     "load",
     "profile",
@@ -27,6 +31,8 @@ _LAZY = {
     "Range": ".model.profile",
     "load": ".model.result",
     "capture": ".session.api",
+    "check": ".session.check",
+    "Comparison": ".regression.verdicts",
     "profile": ".session.api",
 }
 

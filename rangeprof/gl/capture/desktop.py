@@ -42,6 +42,30 @@ def state(calls: list[Call]) -> list[Call]:
     return [("glEnable", each) for each in (*_ALWAYS_ON, GL.FRAMEBUFFER_SRGB)] + calls
 
 
+class LinearWindow:
+    """Mesa's desktop windows can all encode sRGB, so that is turned off while one is drawn to."""
+
+    def __init__(self) -> None:
+        self._wanted, self._bound = True, 0
+
+    def __call__(self, calls: list[Call]) -> list[Call]:
+        """For the state, and then the calls that follow it."""
+        result = []
+        for call in calls:
+            result.append(call)
+            if call[0] == "glBindFramebuffer" and call[1] != GL.READ_FRAMEBUFFER:
+                self._bound = call[2]
+            elif call[0] == "glDeleteFramebuffers" and self._bound in unpack(call[2]):
+                self._bound = 0
+            elif call[0] in ("glEnable", "glDisable") and call[1] == GL.FRAMEBUFFER_SRGB:
+                self._wanted = call[0] == "glEnable"
+            else:
+                continue
+            on = self._wanted and self._bound
+            result.append(("glEnable" if on else "glDisable", GL.FRAMEBUFFER_SRGB))
+        return result
+
+
 def _stage(stage: dict[str, Any]) -> dict[str, Any]:
     if "source" not in stage or _VERSION.search(stage["source"]):
         return stage

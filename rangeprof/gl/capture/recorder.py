@@ -191,9 +191,7 @@ class Recorder:
         """Whether an end on this thread is one of the frame, and not of another thread's work."""
         context, pacer = self._windowing.current.get(get_ident()), self._pacers[how == READBACK]
         bystander = self._worker != get_ident() and self._worker in self._windowing.current
-        if context and how == READBACK and bystander and not pacer.leads(context):
-            return False
-        return not context or pacer.accepts(context)
+        return not context or pacer.accepts(context, may_lead=how != READBACK or not bystander)
 
     def _seal_if_current(self, take: Take) -> None:
         if (scope := self._scope()) and not (take.sealed and scope.context.destroyed):

@@ -1,5 +1,6 @@
 """One attempt at capturing a frame: snapshots, a stretch of the call log, and the outcome."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from ..snapshot.shared import Shared, UnfaithfulError
 from ..table import names
 from ..table.commands import Call
 from ..table.names import Key
-from . import readings
+from . import desktop, readings
 from .readings import Part, Place, Reading, Shape
 from .scope import Scope
 from .spaces import Space
@@ -136,16 +137,17 @@ class Take:
         ending = [*[("@probe", last)] * bool(last), *checks.values()]
         self._seal = _Seal(len(self._log), self.work, ending, rebuilt, refilled, had_errors)
 
-    def _calls(self, end: int) -> list[Call]:
-        log, calls = self._log, list(self._opening)
-        space = self._space(self.place)
+    def _stretches(self, end: int) -> Iterator[tuple[Space, list[Call], list[Call]]]:
+        """For each stay in one place, its state and its calls, fit for the replay's context."""
+        log = self._log
         moves = [i for i in range(self._first, end) if log[i][0] == "@move"]
         for start, stop in pairwise([self._first - 1, *moves, end]):
-            if start >= self._first:
-                space = self._space(log[start][1])
-                calls.append(("@switch", space.window, space.calls(log[start][2])))
-            calls += space.calls(log[start + 1 : stop])
-        return calls
+            place, state = log[start][1:] if start >= self._first else (self.place, self._state)
+            space, shape = self._space(place), self.shape(place)
+            both = space.calls(state), space.calls(log[start + 1 : stop])
+            linear = space.es and shape and not shape["srgb"]
+            state, calls = map(desktop.LinearWindow(), both) if linear else both
+            yield space, state, calls
 
     def capture(self, frame: dict[str, Any]) -> Capture:
         """Raises UnfaithfulError."""
@@ -153,8 +155,10 @@ class Take:
             raise UnfaithfulError(self.fault)
         if self._seal is None or not self.sealed:
             raise UnfaithfulError("it ended on a thread where its context was not current")
-        calls = self._calls(self._seal.length) + self._seal.checks
-        state = self._space(self.place).calls(self._state)
+        (_, state, calls), *later = self._stretches(self._seal.length)
+        for space, its_state, its_calls in later:
+            calls += [("@switch", space.window, its_state), *its_calls]
+        calls = self._opening + calls + self._seal.checks
         resources = {key: r for part in self._before.values() for key, r in part.items()}
         _check_used(resources, calls, state)
         legacy = any(scope.device["compatibility"] for scope in self._errors)

@@ -65,12 +65,9 @@ class Pacer:
         patience = _PACER_GONE_S * (12 if self._recording() else 1)
         return self._context in others and time.monotonic() - self._ended_at < patience
 
-    def leads(self, context: Context) -> bool:
-        return context is self._context
-
-    def accepts(self, context: Context) -> bool:
+    def accepts(self, context: Context, may_lead: bool) -> bool:
         """Whether the end of a frame in this thread's context counts."""
-        if context is not self._context and self._context and self._elsewhere():
+        if context is not self._context and (self._elsewhere() or not may_lead):
             self._others.add(context)
             return False
         self._others.discard(context)

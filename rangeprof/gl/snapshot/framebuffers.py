@@ -84,7 +84,8 @@ def describe(gl: Api, name: int) -> Resource:
 
 def describe_feedback(gl: Api, name: int) -> Resource:
     build: list[Call] = [("glCreateTransformFeedbacks", 1, pack(name))] if name else []
-    for index in range(gl.integer(GL.MAX_TRANSFORM_FEEDBACK_BUFFERS)):
+    limits = GL.MAX_TRANSFORM_FEEDBACK_BUFFERS, GL.MAX_TRANSFORM_FEEDBACK_SEPARATE_ATTRIBS  # ES's
+    for index in range(max(map(gl.integer, limits))):
         buffer = gl.one(
             "glGetTransformFeedbacki_v", name, GL.TRANSFORM_FEEDBACK_BUFFER_BINDING, index
         )

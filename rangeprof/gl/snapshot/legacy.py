@@ -101,6 +101,7 @@ def describe(gl: Api) -> list[Call]:
 
 def _evaluators(reader: Reader) -> None:
     gl = reader.gl
+    reader.add("glActiveTexture", GL.TEXTURE0)  # under any other, maps are refused
     for axes, first in (1, GL.MAP1_COLOR_4), (2, GL.MAP2_COLOR_4):
         for target, width in enumerate(MAP_COMPONENTS, first):
             orders = gl.many(axes, "glGetMapiv", target, GL.ORDER)

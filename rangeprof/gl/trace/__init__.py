@@ -1,0 +1,1 @@
+"""Playing an apitrace file as a program, for the recorder to capture like any other."""
