@@ -1,5 +1,6 @@
 """From a range's experiments and counters to its verdict."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,21 +11,23 @@ from .text import percent, quantity
 
 # A cause has to take this much of the range's time, and so much more than the next one.
 _LEADS, _MARGIN = 0.4, 0.1
+_MOSTLY = 0.55  # of a fragment shader's time, from which its fetches are the cause
 _SATURATED = 60  # percent of a unit's peak
 _SPECK = 4  # pixels, below which a triangle costs more to set up than to fill
 _MANY_DRAWS = 8
 _LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
+# What is in brackets is said only of a range that has shaders.
 _ADVICE: dict[Cause, str] = {
-    "pixel shading": "Make the fragment shader{program} cheaper, or run it on fewer pixels.",
-    "texturing": "Fetch fewer texels in the fragment shader{program}, or use smaller or compressed "
-    "textures with mipmaps.",
+    "pixel shading": "[Make the fragment shader of {} cheaper, or ]shade fewer pixels.",
+    "texturing": "[Fetch fewer texels in the fragment shader of {}, or ]use smaller or compressed "
+    "textures, with mipmaps.",
     "memory bandwidth": "Move fewer bytes: use smaller formats and sizes, and fewer copies.",
-    "geometry": "Draw fewer triangles, by culling or levels of detail, or make the vertex "
-    "shader{program} cheaper.",
+    "geometry": "Draw fewer triangles, by culling or levels of detail[, or make the vertex shader "
+    "of {} cheaper].",
     "blending": "Turn blending off for what is opaque, and blend fewer or smaller layers.",
     "draw submission": "Merge or instance the draws, and sort them by state.",
     "rasterisation": "Draw to a smaller target, cull back faces, or draw fewer thin triangles.",
-    "compute shading": "Make the compute shader{program} cheaper, or run fewer threads.",
+    "compute shading": "[Make the compute shader of {} cheaper, or ]run fewer threads.",
     "transfers": "Move fewer bytes between the CPU and the GPU, or move them less often.",
 }
 
@@ -62,27 +65,23 @@ def _memory_bound(work: Workload) -> str:
 
 def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, most: float) -> _Part:
     """A small texture can also send a shader down a shorter path. Doubled fetches cannot."""
-    small = 1 - kept.get(tried.TINY, 1)
-    fetches = kept[tried.DOUBLED] - 1 if tried.DOUBLED in kept else small
+    small, added = 1 - kept.get(tried.TINY, 1), kept.get(tried.DOUBLED)
+    fetches = small if added is None else added - 1
     cores, filters = _unit(work, "sm"), _unit(work, "tex") or 0
-    if cores is not None and cores < _SATURATED / 2:  # they wait, as a second fetch may not show
+    if cores is not None and cores < _SATURATED / 2:  # they wait, and a second fetch may not show
         fetches = max(fetches, small)
-    saturated = filters >= max(_SATURATED, cores or 0)
-    if fetches < 0.55 * share and not saturated:
-        evidence = f"a trivial fragment shader saves {_of(share)} of its time"
-        evidence += f" and its fetches take about {_of(fetches)}" * (tried.DOUBLED in kept)
-        cause: Cause = "pixel shading"
-        evidence += _busy(work, "sm", "the busiest shader core")
-        if tried.DOUBLED not in kept and tried.TINY in kept:
-            evidence += f", where 2×2 textures save {_of(small)}"
-    else:
+    if fetches >= _MOSTLY * share or filters >= max(_SATURATED, cores or 0):
         evidence = f"2×2 textures save {_of(small)} of its time"
-        evidence += f" and doubling its fetches adds {_of(kept.get(tried.DOUBLED, 0) - 1)}" * (
-            tried.DOUBLED in kept
-        )
-        cause = "memory bandwidth" if _memory_bound(work) else "texturing"
-        evidence += _memory_bound(work) or _busy(work, "tex", "the busiest texture unit")
-    return _Part("the fragment shader", share, cause, evidence, most)
+        evidence += "" if added is None else f" and doubling its fetches adds {_of(added - 1)}"
+        if memory := _memory_bound(work):
+            return _Part("texturing", share, "memory bandwidth", evidence + memory, most)
+        evidence += _busy(work, "tex", "the busiest texture unit")
+        return _Part("texturing", share, "texturing", evidence, most)
+    evidence = f"a trivial fragment shader saves {_of(share)} of its time"
+    if tried.TINY in kept:
+        evidence += f" and its fetches take about {_of(fetches)}"
+    evidence += _busy(work, "sm", "the busiest shader core")
+    return _Part("pixel shading", share, "pixel shading", evidence, most)
 
 
 def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[_Part]:
@@ -133,20 +132,21 @@ def _draws(work: Workload, kept: Mapping[str, float], other: float) -> list[_Par
     return [*_pixels(work, kept, geometry), _Part("starting draws", share, cause, evidence, share)]
 
 
-def _others(work: Workload, left: float) -> list[_Part]:
-    """What is `left` of the time without draws, shared out by the times of the other events."""
+def _others(work: Workload, left: float, whole_ns: float = 0) -> list[_Part]:
+    """The share that is `left` without draws, divided by the times of the other events. They take
+    no more of `whole_ns` than those times, since changes of state are left as well."""
     groups = {
         "clears and copies": ("clear", "blit", "copy"),
         "uploads and readbacks": ("upload", "readback"),
         "compute dispatches": ("dispatch",),
     }
     times = {name: sum(work.times[role] for role in roles) for name, roles in groups.items()}
-    scale = min(left / (sum(times.values()) or 1), 1 / work.time_ns) if work.calls["draw"] else 0
+    scale = left / (max(sum(times.values()), left * whole_ns) or 1)
     parts = []
     for name, roles in groups.items():
         if not times[name]:
             continue
-        share = times[name] * scale if scale else times[name] / sum(times.values())
+        share = times[name] * scale
         long = times[name] >= _LONG_CALL_NS * sum(work.calls[role] for role in roles)
         evidence = f"{name} take {_of(share)} of its time"
         cause: Cause = "unclear"
@@ -159,6 +159,11 @@ def _others(work: Workload, left: float) -> list[_Part]:
             evidence += _busy(work, "sm", "the busiest shader core")
         parts.append(_Part(name, share, cause, evidence, share))
     return parts
+
+
+def _advice(cause: Cause, program: str) -> str:
+    text = re.sub(r"\[(.*)\]", r"\1" if program else "", _ADVICE[cause]).format(repr(program))
+    return text[0].upper() + text[1:]
 
 
 def saving(time_ns: float, frame_ns: float) -> str:
@@ -178,7 +183,7 @@ def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
             return unclear("its experiments could not be timed")
         kept = {name: timing.time_ns / whole for name, timing in timings.items()}
         noise = max(timing.noise_ns for timing in timings.values()) / whole
-        parts = _others(work, min(kept[tried.NO_DRAWS], kept[tried.SCISSOR], 1))
+        parts = _others(work, min(kept[tried.NO_DRAWS], kept[tried.SCISSOR], 1), whole)
         parts += _draws(work, kept, sum(part.share for part in parts))
     parts.sort(key=lambda part: -part.share)
     if not parts:
@@ -186,13 +191,13 @@ def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
     first, lead = parts[0], parts[0].share - max((p.share for p in parts[1:]), default=0)
     split = ", ".join(f"{part.name} {_of(part.share)}" for part in parts[:3] if part.share >= 0.1)
     leads = first.share >= _LEADS and lead >= _MARGIN
-    if noise > max(lead, _MARGIN) / 2:
+    if noise > (lead / 2 if leads else _MARGIN):
         return unclear(f"its replays differ by {_of(noise)}, too much to rank the causes ({split})")
     if first.cause == "unclear":
         return unclear(f"{_of(first.share)} of its time is {first.name}, and nothing shows why")
     saves = round(min(first.most + noise, 1) * work.time_ns)
     most = f"could save at most {saving(saves, work.frame_ns)}."
-    advice = _ADVICE[first.cause].format(program=f" of {work.program!r}" * bool(work.program))
+    advice = _advice(first.cause, work.program)
     if not leads:
         sentence = f"Unclear: no one cause leads ({split}); a fix for the first {most}"
         return Verdict("unclear", sentence, advice, saves, timings)

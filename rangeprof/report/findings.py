@@ -39,7 +39,7 @@ def _overdraw(frame: Evidence, detail: Detail, draws: list[int]) -> Iterator[Fin
     share = 1 - timings[tried.SCISSOR].time_ns / timings[tried.UNCHANGED].time_ns
     most = round(max(share, 0) * frame.time(detail.path))
     sentence = (
-        f"Overdraw: each pixel that it covers is written {layers.mean:.1f} times, and some "
+        f"Overdraw: each pixel that it covers is written {layers.mean:.1f} times, and at most "
         f"{layers.most:,}; a fix could save at most {saving(most, frame.time(()))}."
     )
     advice = "Draw from front to back with the depth test on, and cull back faces."

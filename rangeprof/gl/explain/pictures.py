@@ -35,7 +35,7 @@ def visible(texels: NDArray[Any]) -> tuple[Pixels, str]:
         values, how = _stretched(values, np.percentile(values, [0.5, 99.5]))
     elif (most := float(values.max())) > 1.001:
         values = np.maximum(values, 0)
-        values, how = (values / (1 + values)) ** (1 / 2.2), f"tone-mapped from 0 to {most:.3g}"
+        values, how = (1 - np.exp(-values)) ** (1 / 1.8), f"tone-mapped from 0 to {most:.3g}"
     return visible((np.clip(values, 0, 1) * 255).round().astype(np.uint8))[0], how
 
 

@@ -33,7 +33,7 @@ function experiments({ verdict }) {
   const trials = Object.entries(verdict?.experiments ?? {});
   if (!trials.length) return null;
   const [whole, most] = [trials[0][1][0], largest(trials.map(([, [time]]) => time))];
-  return part("Its time in replays with", bars(trials.map(([name, [time, noise]], index) => {
+  return part("Its best time in replays with", bars(trials.map(([name, [time, noise]], index) => {
     const change = Math.round(100 * (time / whole - 1));
     const text = !index ? "" : change ? `${change > 0 ? "+" : "−"}${Math.abs(change)}%` : "0%";
     const figures = h("span", { title: `± ${duration(noise)}` }, duration(time), h("b", text));

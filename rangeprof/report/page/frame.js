@@ -37,7 +37,8 @@ function addEvents(ranges) {
 
 function rangeBar(node, start, end) {
   const time = timeOf(node) == null ? "" : duration(timeOf(node));
-  const label = node.path && node.count === 1 ? `${node.name}  ${time}` : node.name;
+  const shaded = node.program?.stages.length ? `${node.index + 1} ${node.program.name}` : node.name;
+  const label = node.count === 1 ? `${node.name}  ${time}` : shaded;
   const tip = [node.name, time + (node.count > 1 ? ` in all ${node.count}` : ""), node.site];
   return { start, end, label, node, tip: tip.filter(Boolean).join(" · "), tone: toneOf(rangeOf(node)) };
 }

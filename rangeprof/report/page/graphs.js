@@ -85,14 +85,16 @@ function frameLanes({ spans }) {
 function slowestFrames({ slowest }) {
   if (!slowest.length) return null;
   const timeline = new Timeline([]);
+  const why = h("p.why");
   const choose = (index) => {
+    why.textContent = slowest[index].cause && `Most of the excess: ${slowest[index].cause}.`;
     buttons.forEach((button, at) => (button.ariaPressed = at === index));
     timeline.load(frameLanes(slowest[index]));
   };
   const buttons = slowest.map((frame, index) => h("button.choice", { onclick: () => choose(index) },
     h("b", duration(frame.frame_time_ns)), ` frame ${quantity(frame.number)} `, chip(frame.limit, frame.limit.toUpperCase())));
   choose(0);
-  return panel("The slowest frames", timeline.tools, h(".choices", buttons), timeline.element);
+  return panel("The slowest frames", timeline.tools, h(".choices", buttons), timeline.element, why);
 }
 
 function eventTracks({ events }) {

@@ -6,7 +6,7 @@ const frame = buildFrame();
 function columns() {
   const whole = timeOf(frame.root);
   const found = frame.counters.map((counter) => ({
-    title: counter.label, about: counter.description, width: Math.max(84, 8 * counter.label.length + 28),
+    title: counter.label, about: counter.description, width: Math.max(78, 7 * counter.label.length + 30),
     value: (node) => node.values[counter.name], cell: (node) => figure(node, counter),
   }));
   if (frame.counters[0]?.name !== TIME) return found;
@@ -73,7 +73,9 @@ function explorer() {
   const tree = new Tree(frame.root, columns(), select, words);
   const timeline = new Timeline(frame.lanes, (place) => select(place.node, place));
   const first = EXPLAINED?.findings[0];
-  select((first && frame.byPath.get(pathKey(first.path))) ?? frame.root);
+  const judged = frame.ranges.filter((range) => range.verdict).sort((a, b) => timeOf(b) - timeOf(a));
+  select((first && frame.byPath.get(pathKey(first.path))) ?? judged[0] ?? frame.root);
+  if (frame.events.length && frame.events.length <= 20) frame.events.forEach((event) => tree.reveal(event));
   return [
     findings(select),
     timeOf(frame.root) > 0 && panel(LIVE?.frames ? "The median frame" : "Timeline", timeline.tools, timeline.element),

@@ -1,11 +1,14 @@
 """What the page is told of a Profile."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...model import explanation
 from ...model.counters import TIME
 from ...model.profile import Profile
-from .. import summary
+from ...model.sampled import throttles
+from ...model.timeline import Timeline
+from .. import live, summary
 from ..text import safe
 
 
@@ -22,6 +25,18 @@ def shown(value: Any, key: str = "") -> Any:
     return safe(value)
 
 
+def _timeline(timeline: Timeline) -> dict[str, Any]:
+    data = replace(timeline, recent=[]).to_json()
+    for frame, entry in zip(timeline.slowest, data["slowest"], strict=True):
+        entry["cause"] = live.cause(frame, timeline)
+    for track in data["tracks"]:
+        if track["unit"] == "flags":
+            masks = {int(mask or 0) for mask in [0, *track["highs"]]}
+            track["labels"] = {str(mask): ", ".join(throttles(mask)) or "none" for mask in masks}
+            track["values"] = track["lows"] = track["highs"]  # a mean of masks means nothing
+    return data
+
+
 def describe(profile: Profile) -> dict[str, Any]:
     spreads = profile.spread(TIME).tolist() if TIME in profile.counters else None
     idle = profile.unavailable.get("sm_util_pct")
@@ -29,7 +44,7 @@ def describe(profile: Profile) -> dict[str, Any]:
         "title": str(profile.frame.get("program") or "rangeprof"),
         "heading": summary.heading(profile.device, profile.frame, profile.replay),
         "verified": bool(profile.replay.get("matches_original")),
-        "explainable": profile.device.get("api") == "opengl" and not profile.timeline,
+        "explainable": profile.device.get("api") in ("opengl", "gles") and not profile.timeline,
         "notes": summary.footnotes(profile),
         "noUnits": idle and f"{idle.cause}. {idle.remedy}",
         "counters": [counter._asdict() for counter in profile.counters.values()],
@@ -47,6 +62,6 @@ def describe(profile: Profile) -> dict[str, Any]:
             for index, row in enumerate(profile.ranges)
         ],
         "explanation": profile.explanation and explanation.to_json(profile.explanation),
-        "timeline": profile.timeline and profile.timeline.to_json() | {"recent": []},
+        "timeline": profile.timeline and _timeline(profile.timeline),
     }
     return dict(shown(data))

@@ -144,8 +144,9 @@ class Timeline {
       context.fillStyle = faint;
       if (x + context.measureText(text).width + 5 < width) context.fillText(text, x + 5, 10);
     }
-    const tones = new Map();
-    const toneOf = (name) => tones.get(name) ?? tones.set(name, colour(name)).get(name);
+    const shades = {};
+    const shade = (name, strength) =>
+      (shades[name + strength] ??= `color-mix(in srgb, ${colour(name)} ${strength}%, ${colour("panel")})`);
     const box = (each) => {
       const left = Math.max(this.x(each.start), this.gutter);
       const length = Math.min(this.x(each.end), width) - left;
@@ -160,12 +161,10 @@ class Timeline {
         const [left, top, length, tall] = box(each);
         if (left + length < edge + 0.9) continue; // Thousands may share a pixel.
         edge = left + length;
-        context.fillStyle = toneOf(each.tone);
-        context.globalAlpha = each === this.current ? 0.62 : length > 3 ? 0.34 : 0.55;
+        context.fillStyle = shade(each.tone, each === this.current || length < 3 ? 56 : 34);
         context.beginPath();
         context.roundRect(left, top, length, tall, length > 8 ? 4 : 0);
         context.fill();
-        context.globalAlpha = 1;
         context.fillStyle = ink;
         if (length > 28) this.label(context, each.label, left + 7, top, length - 12);
       }

@@ -80,7 +80,7 @@ class Tree {
     return this.words.every((word) => node.words.includes(word));
   }
 
-  /** `found` has the nodes that lead to a match, and stay open while the search lasts. */
+  /** `leading` has the nodes that lead to a match, and `found` those that are open meanwhile. */
   find(text) {
     this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
     this.found = new Set();
@@ -88,9 +88,8 @@ class Tree {
       if (node.children.filter(leads).length) this.found.add(node);
       return this.found.has(node) || this.matches(node);
     };
-    this.leading = new Set();
     if (this.words.length) leads(this.root);
-    for (const node of this.found) this.leading.add(node);
+    this.leading = new Set(this.found);
     this.element.scrollTop = 0;
     this.list();
   }
@@ -140,11 +139,15 @@ class Tree {
     this.paint();
   }
 
-  mark(node) {
-    this.current = node;
+  reveal(node) {
     for (let above = node.parent; above; above = above.parent) {
       if (!this.words.length && !this.open.has(above)) this.toggle(above);
     }
+  }
+
+  mark(node) {
+    this.current = node;
+    this.reveal(node);
     const [index, { scrollTop, clientHeight }] = [this.rows.indexOf(node), this.element];
     if (index >= 0 && clientHeight) {
       this.element.scrollTop = clamp(scrollTop, (index + 2) * ROW + 2 - clientHeight, index * ROW);
