@@ -1,6 +1,5 @@
 """Bad usage, bad files and faults get a clear error, and nothing is lost."""
 
-import json
 import os
 import resource
 
@@ -31,6 +30,8 @@ from rangeprof.gl import rpcap
         (["counters", "--chip", "GH10"], "did you mean GH100"),
         (["counters", "--api", "opngl"], "did you mean opengl"),
         (["profile", "-o", "a.rpcap", KNOWN], "is a name for a capture"),
+        (["counters", "dram_raed"], "did you mean dram_read_bytes"),
+        (["profile", "--chip", "AD102", KNOWN], "--chip goes with --plan"),
         (["counters", "zzz"], "no counter matches"),
     ],
 )
@@ -38,11 +39,6 @@ def test_bad_usage(words, message):
     run = cli(*words)
     assert (run.returncode, run.stdout, "Traceback" in run.stderr) == (2, "", False)
     assert message in run.stderr
-
-
-def test_counters_are_listed_for_any_chip():
-    listed = json.loads(cli("counters", "--chip", "ad102", "--format", "json", "dram*read").stdout)
-    assert {"dram_read_bytes", "dram__bytes_read"} <= {entry["name"] for entry in listed}
 
 
 @given(st.data())

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import fakes
 import numpy as np
 import pytest
 from conftest import DEMOS, KNOWN, cli
@@ -42,6 +43,7 @@ def test_the_deferred_demo_has_hardware_counters_for_each_range(tmp_path):
     profile = rangeprof.load(tmp_path / "result.json")
     assert profile.replay["matches_original"]
     assert not profile.unavailable
+    assert not profile.replay["gpu_shared"]
     assert profile.replay["passes"] >= 4  # the timers, the statistics, and several of the sampler
     assert profile.device["clocks"]["sm_mhz"] > 0.8 * profile.device["clocks"]["sm_max_mhz"]
     for name in "gpu_time_ns", "shader_threads", "instructions", "l2_bytes", "sm_util_pct":
@@ -82,8 +84,10 @@ def test_a_copy(captured):
 
 
 def test_every_portable_counter_and_preset(saved):
-    profile = rangeprof.profile(saved, counters=[*PRESETS, *PORTABLE], repeat=1)
-    assert profile.counters.keys() == PORTABLE.keys()
+    profile = rangeprof.profile(saved, counters=[*PRESETS], repeat=1)
+    assert {why.code for why in profile.unavailable.values()} == {"not-in-api"}
+    assert {PORTABLE[name].source for name in profile.unavailable} == {"queue", "patched"}
+    assert profile.counters.keys() | profile.unavailable.keys() == PORTABLE.keys()
     assert profile["threads"].values["compute_threads"] == 320
     assert profile["outer", "quarter"].values["pixel_threads"] == 3 * 64 * 64
     assert profile["empty"].values["instructions"] == 0
@@ -151,25 +155,52 @@ def test_a_second_profiler_is_the_reason_given(saved):
     index = access.find(replay.open(str(saved), "range", None, None).device).device
     with sampler.session(index, 1 << 20):
         run = cli("profile", "--format", "json", saved)
+        doctor = json.loads(cli("doctor", "--api", "opengl", "--format", "json").stdout)
+    cells = doctor["apis"]["opengl"]["features"]
+    assert [w["reason"] for cell in cells.values() for w in cell["reasons"]] == ["counters-busy"]
     result = json.loads(run.stdout)
     assert {entry["reason"] for entry in result["unavailable"]} == {"counters-busy"}
     assert (run.returncode, result["ranges"][0]["values"]["gpu_time_ns"] > 0) == (0, True)
 
 
-def test_another_process_on_the_gpu_is_noticed(captured, script):
-    load = script("""
+@pytest.mark.parametrize("pause_s", [0, 0.05])
+def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, captured, script):
+    load = script(f"""
         gl.glUseProgram(kit.program(
-            "void main() { for (int i = 0; i < 9999; i++) colour = sin(colour + uv.x); }"))
+            "void main() {{ for (int i = 0; i < 9999; i++) colour = sin(colour + uv.x); }}"))
         print(flush=True)
-        for _ in range(20_000):
-            draw(); draw(); gl.glFinish()
+        while True:
+            for _ in range(10):
+                draw()
+            gl.glFinish()
+            time.sleep({pause_s})
     """)
     capture = captured("triangle")
+    alone = rangeprof.profile(capture, counters="gpu_time_ns")["triangle"].values["gpu_time_ns"]
     with subprocess.Popen([sys.executable, load], stdout=subprocess.PIPE) as other:
         try:
             other.stdout.readline()
-            profile = rangeprof.profile(capture, counters="shader", repeat=3)
+            profile = rangeprof.profile(capture, counters="shader")
         finally:
             other.kill()
-    assert profile.unavailable["pixel_threads"].code == "gpu-shared"
-    assert profile["triangle"].values["fs_invocations"] == 512 * 512
+    values = profile["triangle"].values
+    print(alone, values, profile.notes, *profile.unavailable)
+    assert values["fs_invocations"] == 512 * 512
+    if pause_s:
+        assert values["pixel_threads"] == 512 * 512
+        assert values["gpu_time_ns"] == pytest.approx(alone, rel=0.03)
+        assert profile.replay["gpu_shared"]
+    else:
+        assert {profile.unavailable[n].code for n in ("pixel_threads", "gpu_time_ns")} == {
+            "gpu-shared"
+        }
+
+
+def test_a_replay_that_is_killed_while_it_holds_the_sampler(saved, tmp_path):
+    # In the first pass, and in a new process's third.
+    env = fakes.environment(f"at_replays({str(tmp_path / 'tally')!r}, crash, 2, 6)")
+    words = "--counters", "pixel_threads", "--repeat", 5, "--format", "json"
+    result = json.loads(cli("profile", *words, saved, env=env).stdout)
+    assert [fault["reason"] for fault in result["replay"]["faults"]] == ["replay-failed"] * 2
+    assert "in the range 'outer', in pass 1 of 5" in result["replay"]["faults"][0]["cause"]
+    assert result["ranges"][2]["samples"]["pixel_threads"][0] == 3 * 64 * 64

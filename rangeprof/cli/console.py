@@ -1,4 +1,4 @@
-"""Messages and progress, on stderr."""
+"""The terminal: messages and progress go to stderr, and results to stdout."""
 
 import sys
 
@@ -7,6 +7,12 @@ from ..report.text import safe
 
 def say(message: str) -> None:
     print(f"rangeprof: {safe(message)}", file=sys.stderr)
+
+
+def write(text: str) -> None:
+    """To stdout, as UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
 
 
 class Console:
@@ -18,6 +24,7 @@ class Console:
         self.tick = self.close = lambda: None
 
     def begin(self, passes: int) -> None:
+        self.close()
         if sys.stderr.isatty():
             from tqdm import tqdm
 

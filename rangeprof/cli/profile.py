@@ -1,6 +1,6 @@
 """`rangeprof profile`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +30,11 @@ def options(command: ArgumentParser) -> None:
     command.add_argument("--by", choices=VIEWS, default="range", help="what gets a row")
     command.add_argument("--repeat", type=int, metavar="N", help="samples of each varying counter")
     command.add_argument("--api", help="opengl, vulkan, opencl or cuda (default: what it uses)")
+    command.add_argument(
+        "--explain",
+        action=BooleanOptionalAction,
+        help="find out by experiment why each range is slow (default: with --format html)",
+    )
     command.add_argument("--plan", action="store_true", help="print the passes, and run none")
     command.add_argument("--chip", help="with --plan: plan for this NVIDIA chip, such as AD102")
     arguments.device(command)
@@ -66,7 +71,11 @@ def _show(measured: Profile, a: Namespace) -> None:
 def run(a: Namespace) -> int:
     if (a.output or "").endswith(".rpcap"):
         raise InputError(f"{a.output} is a name for a capture, which `rangeprof capture` writes")
-    asked, required = request.measurement(a.counters, a.by, a.repeat, a.device, a.api)
+    asked, required = request.measurement(
+        a.counters, a.by, a.repeat, a.device, a.api, bool(a.explain)
+    )
+    if output.chosen_format(a) == "html" and a.explain is None:
+        asked = asked._replace(explain=True)
     choice = arguments.frame_choice(a)
     if a.plan:
         return _plan(a, asked, required)

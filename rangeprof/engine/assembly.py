@@ -39,7 +39,7 @@ def assemble(
             found.missing.update(outcome.missing)
             found.notes += outcome.notes
             found.shared |= outcome.shared
-            device = device | ({"clocks": outcome.clocks} if outcome.clocks else {})
+            device = device | outcome.device
 
     samples = {}
     for name, counter in plan.counters.items():

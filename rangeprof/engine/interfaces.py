@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..model.counters import Counter
 from ..model.reasons import Reason
@@ -43,7 +43,7 @@ class Collected:
     missing: dict[str, dict[int, Reason]] = field(default_factory=dict)  # why, by counter and row
     notes: list[str] = field(default_factory=list)
     shared: bool = False  # another process used the GPU meanwhile
-    clocks: dict[str, int | None] = field(default_factory=dict)  # the GPU's, in MHz
+    device: dict[str, Any] = field(default_factory=dict)  # its state meanwhile, such as its clocks
 
 
 # Told after each repeat how many are finished, and how to get what they have given.

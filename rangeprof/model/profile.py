@@ -125,6 +125,8 @@ def mismatch(replay: dict[str, Any]) -> Reason | None:
         return None
     names = list(map(str, replay.get("differences", [])))
     listed = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+    if since := replay.get("first_difference"):
+        listed += f", first in the range {'/'.join(map(str, since))!r}"
     if "runs" in replay:
         return reason("runs-differ", listed)
     if replay.get("captured_on"):

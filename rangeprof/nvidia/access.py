@@ -22,6 +22,7 @@ _PARAMETERS, _STATUS = Path("/proc/driver/nvidia/params"), Path("/proc/self/stat
 _CAP_SYS_ADMIN, _CAP_PERFMON = 1 << 21, 1 << 38
 _FIRST_WITH_PERFMON, _FIRST_FOR_LIBRARY = 565, 580
 _BEFORE_TURING = "Kepler", "Maxwell", "Pascal", "Volta"
+_VAGUE = "sampler-failed", "profiling-disabled"
 # Fields of IsGpuSupported, and their levels that mean "no".
 _LEVELS = {
     "architecture": ("unsupported-architecture", {1}),
@@ -62,6 +63,14 @@ def uuid_at(address: str) -> str | None:
     return None
 
 
+def driverless(failure: Reason) -> Reason | None:
+    """Why NVIDIA's driver cannot be reached, if the machine has a GPU that needs it."""
+    cards = [card for card in pci.cards() if card.vendor == "NVIDIA"]
+    if cards and all(card.module != "nvidia" for card in cards):
+        return reason("no-nvidia-module", f"{cards[0].pci} has {cards[0].module or 'none'}")
+    return failure if cards or failure.code == "driver-mismatch" else None
+
+
 def misplaced(device: Device) -> Reason | None:
     """Why a context is not on the machine's NVIDIA GPU, if there is one and it is not."""
     if _is_nvidia(device):
@@ -69,14 +78,7 @@ def misplaced(device: Device) -> Reason | None:
     try:
         present = nvml.gpus()
     except CannotMeasureError as error:
-        cards = [card for card in pci.cards() if card.vendor == "NVIDIA"]
-        if error.reason.code == "driver-mismatch":
-            return error.reason
-        if not cards:
-            return None
-        if cards[0].module != "nvidia":
-            return reason("no-nvidia-module", f"{cards[0].pci} has {cards[0].module or 'none'}")
-        return error.reason
+        return driverless(error.reason)
     if not present:
         return None
     kind = device["api"] if device["api"] in TO_NVIDIA else "software" * device["software"]
@@ -88,7 +90,8 @@ def find(device: Device, loader: str = "EGL") -> Access | list[Reason]:
     """`loader` is the driver through which the library reaches the GPU: "EGL" or "CUDA"."""
     if not _is_nvidia(device):
         code = "software-renderer" if device["software"] else "unsupported-vendor"
-        return [misplaced(device) or reason(code, device["renderer"])]
+        why = misplaced(device) or reason(code, device["renderer"])
+        return [why, *(_evident(nvml.gpus()[0]) if why.code == "other-gpu" else [])]
     try:
         gpu = nvml.matching(device)
     except CannotMeasureError as error:
@@ -97,27 +100,33 @@ def find(device: Device, loader: str = "EGL") -> Access | list[Reason]:
 
 
 def of(gpu: nvml.Gpu, loader: str = "EGL") -> Access | list[Reason]:
-    """The causes that no setting can lift come first."""
-    causes = [reason("unsupported-architecture", gpu.name)] * (gpu.architecture in _BEFORE_TURING)
-    causes += [reason("mig", gpu.name)] * gpu.is_split
-    restricted = _restricted(gpu)
+    """The library names one obstacle, often vaguely. The driver's own state shows the others."""
+    evident = _evident(gpu)
     try:
         found = _ask_library(gpu, loader)
-        if isinstance(found, Access) and not causes:
-            if restricted:  # only a session shows whether that really shuts this process out
+        if isinstance(found, Access) and all(why.code == "no-permission" for why in evident):
+            if evident:  # only a session shows whether that really shuts this process out
                 with sampler.session(found.device, 1 << 20):
                     pass
             return found
-        causes += [] if isinstance(found, Access) else found
     except (LibraryError, NvperfError) as error:
-        causes.append(explain(error))
-    # The library names one obstacle, and often vaguely. The driver's own state shows the others.
-    if _major(gpu) < _FIRST_FOR_LIBRARY and causes[-1].code in ("sampler-failed", "old-driver"):
-        causes[-1] = reason("old-driver", gpu.driver)
-    vague = "sampler-failed", "profiling-disabled"
-    causes += [reason("no-permission", "RmProfilingAdminOnly is 1")] * restricted
-    named = [why for why in causes if why.code not in vague] or causes
+        found = [explain(error)]
+    causes = [*(found if isinstance(found, list) else []), *evident]
+    if _major(gpu) < _FIRST_FOR_LIBRARY and causes[0].code in ("sampler-failed", "old-driver"):
+        causes[0] = reason("old-driver", gpu.driver)
+    named = [why for why in causes if why.code not in _VAGUE] or causes
+    # No remedy for the others helps an old GPU, so that comes first.
+    named.sort(key=lambda why: why.code != "unsupported-architecture")
     return list({why.code: why for why in named}.values())
+
+
+def _evident(gpu: nvml.Gpu) -> list[Reason]:
+    signs = {
+        reason("unsupported-architecture", gpu.name): gpu.architecture in _BEFORE_TURING,
+        reason("mig", gpu.name): gpu.is_split,
+        reason("no-permission", "RmProfilingAdminOnly is 1"): _restricted(gpu),
+    }
+    return [why for why, holds in signs.items() if holds]
 
 
 def _major(gpu: nvml.Gpu) -> int:

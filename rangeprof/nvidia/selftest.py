@@ -13,13 +13,13 @@ from . import access
 
 
 @contextmanager
-def alone() -> Iterator[None]:
+def alone(on_gpu: bool = True) -> Iterator[None]:
     """Keep out the probes of the other APIs, which share a temporary folder and may share a GPU."""
     import fcntl
 
     folder = os.open(tempfile.gettempdir(), os.O_RDONLY)
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        fcntl.flock(folder, fcntl.LOCK_EX if on_gpu else fcntl.LOCK_UN)
         yield
     finally:
         os.close(folder)

@@ -13,7 +13,7 @@ from .options import Options
 from .target import Word, parse
 
 
-class _Quiet:
+class Quiet:
     def say(self, message: str) -> None:
         print(f"rangeprof: {message}", file=sys.stderr)
 
@@ -33,7 +33,9 @@ def profile(
     repeat: int | None = None,
     device: str | int | None = None,
     api: str | None = None,
+    explain: bool = False,
     frame_end: str | None = None,
+    trigger: bool = False,
     wait: bool = False,
     timeout: float = TIMEOUT_S,
 ) -> Profile:
@@ -44,9 +46,9 @@ def profile(
     that was named is unavailable. It warns if the replay's output differs from the original's.
     After Ctrl-C, the KeyboardInterrupt has what was finished as its `profile`, if anything was.
     """
-    asked, required = request.measurement(counters, by, repeat, device, api)
-    options = Options(frame, frame_end, wait, timeout)
-    result = measure.profile(parse(target), options, asked, _Quiet())
+    asked, required = request.measurement(counters, by, repeat, device, api, explain)
+    options = Options(frame, frame_end, wait, timeout, trigger=trigger)
+    result = measure.profile(parse(target), options, asked, Quiet())
     if why := result.shortfall(required):
         raise CannotMeasureError(why)
     if why := mismatch(result.replay):
@@ -60,10 +62,11 @@ def capture(
     *,
     frame: int | None = None,
     frame_end: str | None = None,
+    trigger: bool = False,
     wait: bool = False,
     timeout: float = TIMEOUT_S,
 ) -> Path:
     """Save one frame of a program to `output`, as `rangeprof capture` does, and return the path."""
-    options = Options(frame, frame_end, wait, timeout)
-    measure.capture(parse(target), Path(output), options, _Quiet().say)
+    options = Options(frame, frame_end, wait, timeout, trigger=trigger)
+    measure.capture(parse(target), Path(output), options, Quiet().say)
     return Path(output)

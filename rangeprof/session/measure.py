@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..engine.assembly import assemble
 from ..engine.planning import Plan
-from ..model.errors import InputError, Interrupted
+from ..model.errors import CannotMeasureError, InputError, Interrupted
 from ..model.profile import Profile
+from . import explain
 from .children import require_platform
 from .jobs import Jobs
 from .options import Options
@@ -35,6 +36,7 @@ class Measurement(NamedTuple):
     repeat: int | None = None
     device: str | None = None
     api: str | None = None
+    explain: bool = False
 
 
 def capture(
@@ -64,6 +66,7 @@ def verdict(opened: "Opened", *later: "Outputs") -> dict[str, Any]:
         "outputs_compared": len(opened.outputs),
         "differences": list(dict.fromkeys(name for _, name in differing)),
         "repeatable": all(run == opened.outputs for run in later),
+        "first_difference": opened.first_difference and list(opened.first_difference),
         "captured_on": opened.captured_on,
     }
 
@@ -84,17 +87,28 @@ def profile(
             raise InputError(f"{path} holds frame {opened.frame['number']}, not {options.frame}")
         for warning in opened.warnings:
             feedback.say(warning)
-        planned = jobs.plan(asked.counters, asked.repeat)
+        planned = jobs.plan(_counters(asked), asked.repeat)
         feedback.begin(sum(job.passes * job.repeats for job in planned.jobs))
+        result = None
         try:
             jobs.run(planned, feedback.tick)
             jobs.check_again()
+            result = _assembled(opened, planned, jobs)
+            if asked.explain:
+                result.explanation = explain.explain(result, jobs.worker(), feedback)
+        except CannotMeasureError as error:  # no new process could be had for the experiments
+            assert result
+            result.notes.append(f"There were no experiments: {error}")
         except KeyboardInterrupt:
-            partial = _assembled(opened, planned, jobs)
-            if partial.counters:
-                raise Interrupted(partial) from None
+            result = result or _assembled(opened, planned, jobs)
+            if result.counters:
+                raise Interrupted(result) from None
             raise
-        return _assembled(opened, planned, jobs)
+        return result
+
+
+def _counters(asked: Measurement) -> list[str]:
+    return list(dict.fromkeys([*asked.counters, *explain.COUNTERS * asked.explain]))
 
 
 def _assembled(opened: "Opened", planned: Plan, jobs: Jobs) -> Profile:
@@ -111,7 +125,7 @@ def plan(
     require_platform()
     with closing(Jobs(timeout)) as jobs:
         opened = jobs.open(capture and str(capture), asked.by, asked.device, None)
-        return opened.device, jobs.plan(asked.counters, asked.repeat, chip)
+        return opened.device, jobs.plan(_counters(asked), asked.repeat, chip)
 
 
 def replay(

@@ -1,5 +1,6 @@
 """One capture, opened on one device, with its counter sources. It lives in the worker process."""
 
+import ctypes as ct
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -13,13 +14,13 @@ from ..engine.trail import Trail
 from ..gl import rpcap
 from ..gl.api import Api
 from ..gl.identity import OVERRIDES
-from ..gl.replay import egl, ranges, statistics
+from ..gl.replay import egl, host, ranges, statistics
 from ..gl.replay.first_run import FirstRun
 from ..gl.replay.pace import Filler
 from ..gl.replay.picture import last_picture
 from ..gl.replay.player import Player
 from ..gl.replay.timer import Timer
-from ..gl.replay.verify import Outputs, verify
+from ..gl.replay.verify import Outputs, first_difference, verify
 from ..gl.replay.workload import CallCounts, Frame
 from ..model.errors import CannotMeasureError, InputError, cannot, located
 from ..model.profile import Range
@@ -29,7 +30,9 @@ from ..nvidia.formulas import named
 from ..nvidia.source import HardwareSource
 
 _KEEP_COST = 0.1  # of the time, at most, for handing finished repeats to the parent
-_MOVED = 0.95
+_MOVED = 0.95  # of the fastest clock, under which a slower one is worth a note
+# What a capture with senseless calls or arguments raises.
+_UNSOUND = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ct.ArgumentError
 
 
 class Opened(NamedTuple):
@@ -39,6 +42,7 @@ class Opened(NamedTuple):
     ranges: list[Range]
     notes: list[str]
     outputs: Outputs
+    first_difference: tuple[str, ...] | None  # the range after which they are not the original's
     warnings: list[str]  # to be given before the passes
 
 
@@ -79,10 +83,12 @@ class Replay:
             self._tell("rows", first.rows)
             first.after(0)
             outputs = verify(self.player, first=True, after=first.after)
+            differs = any(found != wanted for found, wanted in outputs.values())
+            since = first_difference(self.player) if differs else None
             layout, notes = ranges.layout(self.player.outline, view)
             moved = None if egl.same_device(device, capture.device) else capture.device["renderer"]
             frame = {key: capture.frame[key] for key in ("number", "ended_by", "program")}
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except _UNSOUND as error:
             raise InputError(
                 f"{path} holds calls that cannot be replayed: {located(error)}"
             ) from error
@@ -100,7 +106,9 @@ class Replay:
         if why := access.misplaced(device):
             device["misplaced"] = str(why)
         warnings = [device.get("misplaced"), watchdog.warning(self.gpu, *first.slowest())]
-        return Opened(device, frame, moved, rows, notes, outputs, list(filter(None, warnings)))
+        return Opened(
+            device, frame, moved, rows, notes, outputs, since, list(filter(None, warnings))
+        )
 
     @cached_property
     def gpu(self) -> Gpu | None:
@@ -138,7 +146,10 @@ class Replay:
             self.tick()
 
         self._clocks, self._keep_from = [], 0.0
-        return self._with_clocks(self.sources[job.source].collect(job, tick))
+        collected = self._with_clocks(self.sources[job.source].collect(job, tick))
+        if job.source == "timer" and self.device["software"]:
+            collected.device["cpu"] = host.cpu()
+        return collected
 
     def _keep_times(self, repeats: int, so_far: Callable[[], Collected]) -> None:
         if self.gpu:
@@ -153,7 +164,8 @@ class Replay:
 
     def _with_clocks(self, collected: Collected) -> Collected:
         if speeds := sorted(each["sm_mhz"] or 0 for each in self._clocks):
-            collected.clocks = self._clocks[-1] | {"sm_mhz": speeds[len(speeds) // 2] or None}
+            usual = {"sm_mhz": speeds[len(speeds) // 2] or None}
+            collected.device["clocks"] = self._clocks[-1] | usual
             if speeds[0] < _MOVED * speeds[-1]:
                 collected.notes.append(
                     f"The GPU's clock moved between {speeds[0]} and {speeds[-1]} MHz."

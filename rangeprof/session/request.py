@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ..engine import planning
+from ..model.apis import APIS
 from ..model.choices import VIEWS
+from ..model.errors import cannot
 from .measure import Measurement
 from .options import check_choice, check_count
 
@@ -23,6 +25,7 @@ def measurement(
     repeat: int | None,
     device: str | int | None,
     api: str | None = None,
+    explain: bool = False,
 ) -> tuple[Measurement, list[str]]:
     """Also the counters that were named, and so have to be measured."""
     check_choice("by", by, VIEWS)
@@ -31,4 +34,6 @@ def measurement(
     choice = None if device is None else str(device)
     if api is not None:
         api = planning.supported_api(api).replace("gles", "opengl")  # they are captured alike
-    return Measurement(request.counters, by, repeat, choice, api), request.required
+        if explain and api != "opengl":
+            raise cannot("cannot-explain", APIS[api])
+    return Measurement(request.counters, by, repeat, choice, api, explain), request.required

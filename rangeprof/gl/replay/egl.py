@@ -8,7 +8,7 @@ from typing import Any
 
 from ...model.errors import CannotMeasureError, InputError, cannot
 from ..api import Api
-from ..identity import identify
+from ..identity import describe, identify
 
 _NONE, _EXTENSIONS, _PLATFORM_DEVICE, _OPENGL_API = 0x3038, 0x3055, 0x313F, 0x30A2
 _SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT = 0x3033, 1, 0x3040, 8
@@ -16,6 +16,7 @@ _MAJOR, _MINOR, _PROFILE, _CORE_BIT, _COMPATIBILITY_BIT = 0x3098, 0x30FB, 0x30FD
 _WIDTH, _HEIGHT, _COLORSPACE, _SRGB = 0x3057, 0x3056, 0x309D, 0x3089
 _COMPONENT_TYPE, _FLOAT = 0x3339, 0x333B
 _TOLD_OF_RESETS = 0x31BD, 0x31BF  # a reset loses the context, and the driver says so
+_ES_API = 0x30A0
 _BITS = {
     "red": 0x3024,
     "green": 0x3023,
@@ -82,9 +83,27 @@ class _Egl:
         configs = self.handles("ChooseConfig", display, _attributes(*wanted), limit_first=False)
         return min(configs, key=distance, default=None)
 
-    def make_current(self, device: ct.c_void_p, original: dict[str, Any], window: Any) -> bool:
+    def display(self, device: ct.c_void_p) -> ct.c_void_p | None:
         display = self.handle("GetPlatformDisplayEXT", _PLATFORM_DEVICE, device, None)
-        if not display or not self("Initialize", display, None, None):
+        return display if display and self("Initialize", display, None, None) else None
+
+    def make_plain(self, device: ct.c_void_p, api: int, *wanted: int) -> bool:
+        """Make a context without a surface current."""
+        if not (display := self.display(device)) or not self("BindAPI", api):
+            return False
+        config = self._config(display, {})
+        context = self.handle("CreateContext", display, config, None, _attributes(*wanted))
+        return bool(context and self("MakeCurrent", display, None, None, context))
+
+    def refusal(self, devices: list[ct.c_void_p], api: int = _OPENGL_API) -> CannotMeasureError:
+        """Why none of the devices gave the context that was asked for."""
+        oldest = (_MAJOR, 2) * (api == _ES_API)
+        if any(self.make_plain(device, api, *oldest) for device in devices):
+            return cannot("old-opengl", describe(Api(self.address))["version"])
+        return cannot("no-driver", f"none of EGL's {len(devices)} devices gives a context")
+
+    def make_current(self, device: ct.c_void_p, original: dict[str, Any], window: Any) -> bool:
+        if not (display := self.display(device)):
             return False
         self("BindAPI", _OPENGL_API)
         config = self._config(display, window or {})
@@ -130,7 +149,7 @@ class _Devices:
         self._handles = handles = self._egl.handles("QueryDevicesEXT", limit_first=True)
         self.gl = Api(self._egl.address)
         self.seen: dict[int, dict[str, Any]] = {}
-        self.refusal = cannot("no-driver", f"none of EGL's {len(handles)} devices gives a context")
+        self._refusal: CannotMeasureError | None = None
         # Opening a device takes time, so those of the original's kind are tried first.
         self.order = sorted(
             range(len(handles)),
@@ -144,9 +163,23 @@ class _Devices:
                 try:
                     self.seen[index] = identify(self.gl)
                 except CannotMeasureError as error:
-                    self.refusal = error
+                    self._refusal = error
                 else:
                     yield index, self.seen[index]
+
+    def refusal(self) -> CannotMeasureError:
+        return self._refusal or self._egl.refusal(self._handles)
+
+
+def first_context(api: str) -> Api:
+    """An "opengl" 3.3 or "gles" 3.0 context where a headless program would get its own."""
+    egl = _Egl()
+    devices = egl.handles("QueryDevicesEXT", limit_first=True)
+    kind = _ES_API if api == "gles" else _OPENGL_API
+    wanted = (_MAJOR, 3) if api == "gles" else (_MAJOR, 3, _MINOR, 3, _PROFILE, _CORE_BIT)
+    if not any(egl.make_plain(device, kind, *wanted) for device in devices):
+        raise egl.refusal(devices, kind)
+    return Api(egl.address)
 
 
 def listed() -> dict[int, dict[str, Any]]:
@@ -171,4 +204,4 @@ def open_context(
         raise cannot("original-gpu-absent", original["renderer"])
     for _, device in devices.usable(sorted(seen, key=lambda i: seen[i]["software"])):
         return devices.gl, device
-    raise devices.refusal
+    raise devices.refusal()

@@ -24,7 +24,7 @@ class Filler:
 
     def __init__(self, gl: Api, at_full_clock: Callable[[], bool]) -> None:
         self._gl, self._program = gl, own_program(gl, "filler.comp")
-        self._at_full_clock = at_full_clock
+        self.at_full_clock = at_full_clock
         self._turns = 1000
         self._best_per_turn = 0.0
         self._undisturbed_per_turn = float("inf")
@@ -72,7 +72,7 @@ class Filler:
         fastest = float("inf")
         while True:
             per_turn, now = self._per_turn(), time.monotonic()
-            if per_turn <= self._best_per_turn * _SLOW or self._at_full_clock():
+            if per_turn <= self._best_per_turn * _SLOW or self.at_full_clock():
                 self._best_per_turn = min(self._best_per_turn or per_turn, per_turn)
                 return
             if per_turn * _SLOW < fastest:

@@ -129,6 +129,8 @@ class Timer:
     def probe(self, name: str) -> Counter | Reason:
         gl = self._frame.player.gl
         if self._frame.filler and not gl.one("glGetQueryiv", GL.TIMESTAMP, GL.QUERY_COUNTER_BITS):
+            if "GL_ARB_timer_query" not in gl.extensions():
+                return reason("missing-extension", "GL_ARB_timer_query")
             return reason("dead-timer", "has no bits")
         return self._fault or PORTABLE[name]
 

@@ -13,7 +13,7 @@ REASONS = {
     "query-unanswered": ("{} never answered a query", "Update the graphics driver."),
     "interrupted": ("the run was interrupted", "Let it finish, or ask for fewer counters."),
     "probe-failed": (
-        "the test of this API {}",
+        "the test of {}",
         "Please report this, with the output of `rangeprof doctor --format json`.",
     ),
 }

@@ -9,6 +9,10 @@ REASONS = {
         "no OpenGL driver can be reached through libglvnd and EGL ({})",
         "On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri",
     ),
+    "old-opengl": (
+        "the driver gives only version {}, short of OpenGL 3.3 or OpenGL ES 3.0",
+        "Update the graphics driver, and unset MESA_GL_VERSION_OVERRIDE if it is set.",
+    ),
     "no-display": (
         "there is no display for {}",
         "Put `xvfb-run -a` before the command, or have the program use EGL without a window.",

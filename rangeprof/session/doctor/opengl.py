@@ -1,0 +1,109 @@
+"""Trying OpenGL or OpenGL ES: a known program is captured, replayed and measured like any other."""
+
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from tempfile import gettempdir
+from typing import TYPE_CHECKING, Any
+
+from ...gl import known
+from ...model.counters import TIME
+from ...model.errors import CannotMeasureError, cannot
+from ...model.reasons import Reason, reason
+from ..options import Options
+from ..program import record
+from ..target import Program
+
+if TYPE_CHECKING:
+    from ..replay import Replay
+
+_TRIES = 3
+
+
+def probe(api: str) -> Iterator[tuple[str, Any]]:
+    capture, report = (Path(gettempdir(), f"{api}.{end}") for end in ("rpcap", "report"))
+    program = Program([known.__file__, api, str(report)], "")
+    with ThreadPoolExecutor(1) as pool:  # the program runs while the replay's code loads
+        recording = pool.submit(record, program, capture, Options(frame=1, wait=True), print)
+        from ...nvidia import access, selftest
+        from ..replay import Replay
+
+    told = json.loads(report.read_bytes()) if report.exists() else {}
+    if "refusal" in told:
+        raise CannotMeasureError(Reason(*told["refusal"]))
+    if device := told.get("device", {}):
+        yield "device", device
+        yield "warnings", told["warnings"]
+    try:
+        replay = Replay(lambda: None)
+        opened = replay.open(str(capture), "range", None, recording.result().environment)
+        for (_, name), (replayed, original) in opened.outputs.items():
+            if replayed != original:
+                raise cannot("replay-differs", name)
+    except CannotMeasureError as error:
+        if not device:
+            raise
+        # Every figure of a profile comes from a replay, so all of them wait on this.
+        yield from ((feature, [error.reason]) for feature in ("capture", "timers", "statistics"))
+        found = access.find(device)
+        yield "hardware", [*(found if isinstance(found, list) else []), error.reason]
+    else:
+        yield "capture", []
+        if replay.frame.filler:
+            replay.frame.filler.at_full_clock = lambda: True  # any clock will do
+        pixels = known.pixels(device)
+        yield "statistics", _causes(lambda: _statistics(replay, pixels))
+        with selftest.alone(not device["software"]):
+            timers = _causes(lambda: _timers(replay))
+        yield "timers", timers
+        source = access.source(replay.device, replay.frame)
+        yield "hardware", selftest.counts(source, "pixel_threads", pixels)
+    yield "live", _causes(lambda: _live(api))
+
+
+def _causes(test: Callable[[], list[Reason]]) -> list[Reason]:
+    try:
+        return test()
+    except CannotMeasureError as error:
+        return [error.reason]
+
+
+def _measured(replay: "Replay", counter: str, repeat: int) -> Any:
+    plan = replay.plan([counter], repeat)
+    if plan.unavailable:
+        raise CannotMeasureError(plan.unavailable[counter])
+    collected = replay.collect(plan.jobs[0])
+    for why in collected.missing.get(counter, {}).values():
+        raise CannotMeasureError(why)
+    return collected.samples[counter]
+
+
+def _timers(replay: "Replay") -> list[Reason]:
+    for _ in range(_TRIES):
+        times = _measured(replay, TIME, 2)
+        _, light, dear = (min(time for time in row if time >= 0) for row in times)
+        if dear > 2 * light:
+            return []
+    detail = f"{dear:,.0f} ns for much work, and {light:,.0f} ns for little"
+    return [reason("failed-self-check", detail)]
+
+
+def _statistics(replay: "Replay", pixels: int) -> list[Reason]:
+    if replay.faults:  # from the known triangle that every replay begins with
+        return list(replay.faults.values())
+    found = _measured(replay, "samples_passed", 1)[0, 0]
+    return [reason("failed-self-check", f"{found:,.0f} samples for {pixels:,}")] * bool(found != pixels)
+
+
+def _live(api: str) -> list[Reason]:
+    from ...gl.identity import describe
+    from ...gl.replay import egl
+    from ...nvidia import selftest
+
+    gl = egl.first_context(api)
+    draw, device = known.scene(gl, api), describe(gl)
+    with selftest.alone(not device["software"]):
+        live = import_module("...gl.live.probe", __package__)
+        return list(live.probe(gl, lambda: draw(known.SIDE, known.layers(device))))
