@@ -32,6 +32,7 @@ from rangeprof.gl import rpcap
         (["profile", "-o", "a.rpcap", KNOWN], "is a name for a capture"),
         (["counters", "dram_raed"], "did you mean dram_read_bytes"),
         (["profile", "--chip", "AD102", KNOWN], "--chip goes with --plan"),
+        (["profile", "--counters", "gpu_idle", KNOWN], "use `rangeprof live`"),
         (["counters", "zzz"], "no counter matches"),
     ],
 )

@@ -16,7 +16,7 @@ def passes(**options):
 
 def test_the_list_needs_no_flag():
     entries = {e["name"]: e for e in json.loads(cli("counters", "--format", "json").stdout)}
-    assert entries.keys() == PORTABLE.keys()
+    assert entries.keys() >= {*PORTABLE, "gpu_idle"}
     assert [entries[name]["passes"] for name in ("draws", "gpu_time_ns", "instructions")] == [
         0,
         1,

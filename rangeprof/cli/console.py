@@ -1,6 +1,7 @@
 """The terminal: messages and progress go to stderr, and results to stdout."""
 
 import sys
+from typing import Any
 
 from ..report.text import safe
 
@@ -21,12 +22,19 @@ class Console:
     say = staticmethod(say)
 
     def __init__(self) -> None:
-        self.tick = self.close = lambda: None
+        self._bar: Any = None
 
     def begin(self, passes: int) -> None:
         self.close()
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            bar = tqdm(total=passes, desc="replaying", unit="pass", delay=1, leave=False)
-            self.tick, self.close = bar.update, bar.close  # type: ignore[assignment]
+            self._bar = tqdm(total=passes, desc="replaying", unit="pass", delay=1, leave=False)
+
+    def tick(self) -> None:
+        if self._bar is not None:
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..engine.planning import OVER_TIME
 from ..model.counters import PRESETS
 from ..report import listing
 from ..session.listing import listed
@@ -21,6 +22,8 @@ def options(command: ArgumentParser) -> None:
 def run(a: Namespace) -> int:
     entries, chip = listed(a.api, a.chip, a.pattern)
     notes = [f"Presets: {', '.join(PRESETS)}."] * (not a.pattern)
+    if followed := [entry.counter.name for entry in entries if entry.counter.name in OVER_TIME]:
+        notes.append(f"Only for `rangeprof live` and `monitor`: {', '.join(followed)}.")
     if chip and any(entry.counter.source == "hardware" for entry in entries):
         notes.append(
             f"Hardware counters need an NVIDIA GPU, and are given for the chip {chip}. Several "

@@ -9,7 +9,11 @@ from ..model.apis import ALIASES, APIS
 from ..model.counters import PORTABLE, PRESETS, TIME, Counter, is_vendor_name
 from ..model.errors import InputError, cannot
 from ..model.reasons import Reason, reason
+from ..model.sampled import GAUGES
+from ..model.timeline import CPU_COUNTER
 from .interfaces import Absent, Job, Source
+
+OVER_TIME = {CPU_COUNTER.name: CPU_COUNTER, **GAUGES}  # counters that a replay does not have
 
 
 class Request(NamedTuple):
@@ -56,6 +60,10 @@ def resolve(names: str | Sequence[str] | None, check_vendor: Callable[[str], Non
             continue
         if is_vendor_name(name):
             check_vendor(name)
+        elif name in OVER_TIME:
+            raise InputError(
+                f"{name} is followed over time; use `rangeprof live` or `rangeprof monitor`"
+            )
         elif name not in PORTABLE:
             raise unknown("counter or preset", name, [*PORTABLE, *PRESETS])
         counters.append(name)

@@ -106,6 +106,10 @@ def laid_out(columns: list[Column]) -> str:
 
 
 def render(profile: Profile) -> str:
+    if profile.replay.get("live"):
+        from . import live
+
+        return live.render(profile)
     names = Column("range", tree(profile.ranges), "left")
     zero = [n for n in profile.counters if all(row.values[n] == 0 for row in profile.ranges)]
     zero = zero if len(zero) < len(profile.counters) else []

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from importlib import import_module
 from typing import NamedTuple
 
-from ..engine.planning import supported_api, unknown
+from ..engine.planning import OVER_TIME, supported_api, unknown
 from ..model.counters import PORTABLE, Counter
 from ..model.errors import CannotMeasureError
 from ..nvidia import access, device, source
@@ -48,13 +48,13 @@ def _on_chip(chip: Catalogue, names: Iterable[str]) -> list[Counter]:
 
 def _passes(counter: Counter, chip: Catalogue | None) -> int | None:
     if counter.source != "hardware":
-        return int(counter.source != "calls")
+        return int(counter.source != "calls" and counter.name not in OVER_TIME)
     return source.schedule(chip, (counter.name,)).passes if chip else None
 
 
 def listed(api: str | None = None, chip: str | None = None, pattern: str | None = None) -> Listing:
     """The portable counters. With a chip or a pattern, NVIDIA's own too."""
-    counters = list(PORTABLE.values()) if api is None else _in_api(supported_api(api))
+    counters = _in_api(supported_api(api)) if api else [*PORTABLE.values(), *OVER_TIME.values()]
     catalogue = named(chip) if chip else _own_chip()
     if catalogue and (chip or pattern):
         counters += _on_chip(catalogue, catalogue.bases)

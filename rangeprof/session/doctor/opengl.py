@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 from tempfile import gettempdir
 from typing import TYPE_CHECKING, Any
@@ -94,16 +93,18 @@ def _statistics(replay: "Replay", pixels: int) -> list[Reason]:
     if replay.faults:  # from the known triangle that every replay begins with
         return list(replay.faults.values())
     found = _measured(replay, "samples_passed", 1)[0, 0]
-    return [reason("failed-self-check", f"{found:,.0f} samples for {pixels:,}")] * bool(found != pixels)
+    return [reason("failed-self-check", f"{found:,.0f} samples for {pixels:,}")] * bool(
+        found != pixels
+    )
 
 
 def _live(api: str) -> list[Reason]:
     from ...gl.identity import describe
+    from ...gl.live.probe import probe
     from ...gl.replay import egl
     from ...nvidia import selftest
 
     gl = egl.first_context(api)
     draw, device = known.scene(gl, api), describe(gl)
     with selftest.alone(not device["software"]):
-        live = import_module("...gl.live.probe", __package__)
-        return list(live.probe(gl, lambda: draw(known.SIDE, known.layers(device))))
+        return probe(gl, lambda: draw(known.SIDE, known.layers(device)))
