@@ -44,9 +44,9 @@ def run(a: Namespace) -> int:
         for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
             output.check(file, source)
     choice = replace(arguments.frame_choice(a), output_to_stderr=True)
-    terms = check.Terms(check.budgets(a.budgets, a.counters), choice, a.device, a.time_limit)
+    terms = check.Terms(check.budgets_for(a.budgets, a.counters), choice, a.device, a.time_limit)
     with closing(Console()) as console:
-        result = check.check(a.baseline, a.candidate, terms, console)
+        result = check.compare(a.baseline, a.candidate, terms, console)
     for file in a.output or [None]:
         form = a.format or _ENDINGS.get(Path(file or "").suffix.lower(), "table")
         output.emit(

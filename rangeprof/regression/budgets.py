@@ -28,7 +28,7 @@ _SCALES = {
     "count": {"": 1, "k": 1e3, "m": 1e6, "g": 1e9},
 }
 _EXAMPLES = {"ns": "0.2 ms", "bytes": "64 MB", "count": "100"}
-_AMOUNT = re.compile(r"(\+|<=?|≤)?\s*((?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*(\D*)")
+_AMOUNT = re.compile(r"(\+|<=?|≤)?\s*((?:\d+(?:_\d+)*(?:\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?)\s*(\D*)")
 _THOUSANDS = re.compile(r"\+?\s*[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -41,7 +41,7 @@ class Budget(NamedTuple):
     def allowance(self, baseline: float) -> float | None:
         if self.share is None and self.growth is None:
             return None
-        return max((self.share or 0) * baseline, self.growth or 0)
+        return max(round((self.share or 0) * baseline, 6), self.growth or 0)
 
 
 class Rule(NamedTuple):

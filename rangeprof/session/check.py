@@ -12,7 +12,7 @@ from ..engine.layout import Floats
 from ..engine.planning import source_of
 from ..gl import rpcap
 from ..gl.replay import host
-from ..model.choices import VIEWS
+from ..model.choices import TIMEOUT_S, VIEWS
 from ..model.counters import TIME
 from ..model.errors import CannotMeasureError, InputError
 from ..model.profile import Profile
@@ -21,6 +21,7 @@ from ..regression.evidence import Evidence
 from ..regression.matching import Match
 from ..regression.verdicts import REGRESSED, Comparison
 from . import measure, request, sides
+from .api import _Quiet as Quiet
 from .children import require_platform
 from .contender import Captured
 from .duel import Duel
@@ -49,7 +50,7 @@ class Terms:
             raise InputError("every counter is off, which leaves nothing to check")
 
 
-def budgets(given: Given, counters: str | Sequence[str] | None) -> Budgets:
+def budgets_for(given: Given, counters: str | Sequence[str] | None) -> Budgets:
     """From a table, a file or the project, and for these counters alone if any are named."""
     found = load(given)
     if counters is None:
@@ -59,6 +60,32 @@ def budgets(given: Given, counters: str | Sequence[str] | None) -> Budgets:
 
 
 def check(
+    baseline: sides.Given,
+    candidate: sides.Given,
+    budgets: Given = None,
+    *,
+    counters: str | Sequence[str] | None = None,
+    time_limit: float = TIME_LIMIT_S,
+    frame: int | None = None,
+    device: str | int | None = None,
+    frame_end: str | None = None,
+    wait: bool = False,
+    timeout: float = TIMEOUT_S,
+) -> Comparison:
+    """Compare two versions of a frame, as `rangeprof check` does.
+
+    A side is a target as for `profile`, a saved result or a Profile. `budgets` is a TOML file, or
+    its table. A regression raises nothing: look at the result's `verdict` or `exit_code`.
+    """
+    options, choice = (
+        Options(frame, frame_end, wait, timeout),
+        None if device is None else str(device),
+    )
+    terms = Terms(budgets_for(budgets, counters), options, choice, time_limit)
+    return compare(baseline, candidate, terms, Quiet())
+
+
+def compare(
     baseline: sides.Given, candidate: sides.Given, terms: Terms, feedback: Feedback
 ) -> Comparison:
     given = [sides.parse(baseline), sides.parse(candidate)]
