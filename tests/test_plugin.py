@@ -1,6 +1,7 @@
 """The pytest plugin, in pytest runs of their own."""
 
 import re
+import shutil
 import textwrap
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -22,7 +23,9 @@ def suite(tmp_path, monkeypatch):
     def run(body, *options):
         if body:
             (root / "test_it.py").write_text(textwrap.dedent(body))
-        return python("-m", "pytest", "-p", "rangeprof.plugin", "-p", "xdist.plugin", *options, cwd=root).stdout
+        return python(
+            "-m", "pytest", "-p", "rangeprof.plugin", "-p", "xdist.plugin", *options, cwd=root
+        ).stdout
 
     return run
 
@@ -79,7 +82,8 @@ def test_baselines_from_other_hosts_and_one_test_on_a_gpu_at_a_time(suite, tmp_p
         gpu_frame(drawing()).assert_no_regression()
     """
     assert "--rangeprof-update saves it" in suite(body, "-k", "a/b")
-    hosts = [f"--tx=popen//chdir={tmp_path / host}" for host in ("one", "two")]
+    copies = (shutil.copytree(tmp_path / "suite", tmp_path / host) for host in ("one", "two"))
+    hosts = [f"--tx=popen//chdir={copy}" for copy in copies]
     output = suite(None, "--rangeprof-update", "--dist=load", *hosts)
     assert "2 passed" in output, output
     assert len(list((tmp_path / "suite" / "rangeprof-baselines" / "test_it").iterdir())) == 2

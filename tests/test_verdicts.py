@@ -106,7 +106,8 @@ def test_only_ranges_in_doubt_are_timed_again():
     side = made({"steady": 1, "noisy": 1})
     evidence = Evidence([side, side], budgets.load({}), paired=True)
     for swing in (-3e5, 3e5) * 2:
-        assert (timed := evidence.in_doubt()) == evidence.matches
+        timed = evidence.in_doubt()
+        assert timed == evidence.matches
         baseline = np.array([[1e8], [1e6], [1e6]])
         evidence.add_pair(timed, baseline, baseline + np.array([[0], [0], [swing]]))
     assert evidence.in_doubt() == [(2, 2)]

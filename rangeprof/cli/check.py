@@ -13,8 +13,14 @@ from . import arguments, output
 from .console import Console, say
 
 USAGE = "BASELINE CANDIDATE"
-_REPORTS = {"table": "table", "json": "document", "markdown": "markdown", "junit": "junit"}
-_ENDINGS = {".json": "json", ".md": "markdown", ".xml": "junit"}
+_REPORTS = {
+    "table": "table",
+    "json": "document",
+    "markdown": "markdown",
+    "junit": "junit",
+    "html": "page",
+}
+_ENDINGS = {".json": "json", ".md": "markdown", ".xml": "junit", ".html": "html"}
 _SIDE = 'a capture, a saved result, a script, or in quotes a command such as "game.py --level 2"'
 
 
@@ -39,7 +45,7 @@ def options(command: ArgumentParser) -> None:
 
 def run(a: Namespace) -> int:
     if a.format and len(a.output or ()) > 1:
-        raise InputError("with several -o, leave --format out: .json, .md and .xml choose it")
+        raise InputError("with several -o, leave --format out: the endings choose it")
     for file in a.output or ():
         for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
             output.check(file, source)

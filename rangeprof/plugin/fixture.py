@@ -104,7 +104,7 @@ class GpuFrame:
             if rule.budget and rule.budget.allowance(0) is not None:
                 raise InputError(f"{rule.budget.text} needs a baseline: use assert_no_regression")
         result = self._check(self.path, held)
-        result.has_baseline, result.image_change = False, None
+        result.has_baseline, result.pictures = False, []
         return _passed(result)
 
     def assert_no_regression(
@@ -128,7 +128,7 @@ class GpuFrame:
 
     def _check(self, baseline: Path, held: Budgets) -> Comparison:
         terms = check.Terms(held, Options(), self._device)
-        result = check.compare(baseline, self.path, terms, check.Quiet())
+        result = check.compare(baseline, self.path, terms, api.Quiet())
         result.sides[1]["name"] = self._item.name
         return result
 

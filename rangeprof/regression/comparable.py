@@ -41,7 +41,7 @@ def obstacle(sides: Sequence[Profile], counter: str) -> Reason | None:
             return side.unavailable.get(counter) or reason("not-in-result", name)
         if counter == TIME and not side.ranges[0].values[TIME]:
             return reason("dead-timer", f"gave the {name} no time")
-    if counter == TIME and (sides[0].timeline is None) != (sides[1].timeline is None):
+    if counter == TIME and sides[0].replay.get("live") != sides[1].replay.get("live"):
         return reason("other-method")
     return None if counter in SUBMITTED else _difference(sides, timing=counter == TIME)
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..model.counters import Counter
 from ..model.reasons import Reason
 from .budgets import Budget, RangePath
@@ -74,7 +77,7 @@ class Outcome:
         return min(verdicts, key=VERDICTS.index, default=UNCHECKED)
 
 
-@dataclass
+@dataclass(eq=False)
 class Comparison:
     """The result of a check."""
 
@@ -86,9 +89,17 @@ class Comparison:
     doubts: list[Reason] = field(default_factory=list)  # any of these rules a pass out
     notes: list[str] = field(default_factory=list)
     pairs: int = 0  # of processes that were timed; none if a side was a saved result
-    image_change: float | None = None  # the share of the picture's pixels that differ, if known
+    pictures: list[NDArray[np.uint8]] = field(default_factory=list)  # both, beside a regression
     has_baseline: bool = True  # False if a frame was only held to limits
     cpu_time: bool = False  # whether the times are a software renderer's CPU time
+
+    @property
+    def image_change(self) -> float | None:
+        """The share of the pixels that differ."""
+        if not self.pictures:
+            return None
+        before, after = self.pictures
+        return float((before != after).any(axis=2).mean()) if before.shape == after.shape else 1.0
 
     @property
     def missing(self) -> list[str]:

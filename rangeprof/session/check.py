@@ -161,7 +161,7 @@ class _Check:
             self._time(evidence, duel.time)
             regressed = evidence.regressed()
             result = evidence.comparison(duel.causes(regressed) if regressed else {})
-            result.image_change = duel.image_change() if regressed else None
+            result.pictures = duel.pictures() if regressed else []
             result.cpu_time = bool(result.pairs) and evidence.software and host.counts_cpu_time()
             return result
 

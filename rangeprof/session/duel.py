@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from ..engine.layout import Floats
 from ..gl import rpcap
@@ -122,8 +123,7 @@ class Duel:
         before, after = _together(lambda i: self._first[i].ingredients(rows[i]), (0, 1))
         return dict(zip(regressed, map(causes.between, before, after), strict=True))
 
-    def image_change(self) -> float | None:
-        before, after = _together(Contender.picture, self._first)
-        if before is None or after is None:
-            return None
-        return float((before != after).any(axis=2).mean()) if before.shape == after.shape else 1.0
+    def pictures(self) -> list[NDArray[np.uint8]]:
+        """Both sides' or neither's."""
+        found = _together(Contender.picture, self._first)
+        return [] if any(each is None for each in found) else found

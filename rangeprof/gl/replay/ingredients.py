@@ -8,6 +8,7 @@ from os.path import basename
 from ...engine.layout import Row
 from ...model.ingredients import Draw, Ingredients, Shading
 from ..api import TEXTURE_BINDINGS, Api
+from ..explain.bindings import SAMPLERS
 from ..shaders import STAGE_BITS
 from ..snapshot.framebuffers import Attachment, attachments
 from ..table import enums as GL
@@ -18,17 +19,13 @@ from .outline import NOTES, Work
 from .player import Player
 from .targets import drawn_framebuffer, format_name, image_of
 
-_STAGES = {
+STAGES = {
     getattr(GL, f"{name}_SHADER"): name.lower().replace("tess_", "tessellation ")
     for name in "VERTEX TESS_CONTROL TESS_EVALUATION GEOMETRY FRAGMENT COMPUTE".split()
 }
 _SIZES = {"count": "vertices", "instancecount": "instances", "drawcount": "draws"}
 _GROUPS = "num_groups_x", "num_groups_y", "num_groups_z"
 _SCALARS = GL.FLOAT, GL.INT, GL.UNSIGNED_INT, GL.BOOL
-_SAMPLERS = {
-    getattr(GL, f"SAMPLER_{sampler}"): getattr(GL, f"TEXTURE_{sampler.removesuffix('_SHADOW')}")
-    for sampler in "2D 2D_SHADOW 2D_ARRAY 2D_ARRAY_SHADOW 2D_MULTISAMPLE 3D".split()
-}
 
 
 def _draw(work: Work, call: Call) -> Draw:
@@ -56,7 +53,7 @@ def _target(player: Player, work: Work) -> str:
     return (" + ".join(images) or work.target[1]) + f", {samples} samples" * (samples > 1)
 
 
-def _programs_in_use(gl: Api) -> Iterator[int]:
+def programs_in_use(gl: Api) -> Iterator[int]:
     if program := gl.integer(GL.CURRENT_PROGRAM):
         yield program
     elif pipeline := gl.integer(GL.PROGRAM_PIPELINE_BINDING):
@@ -69,21 +66,21 @@ def _shading(player: Player, program: int, title: str) -> Shading:
     serial = next(s for s, linked in player.binder.programs.items() if linked.name == program)
     recipe = next(r for r in player.capture.resources if r.key == ("program", serial)).build[0][2]
     for stage in recipe["stages"]:
-        if stage["stage"] in _STAGES and "binary" not in stage:
-            sources[_STAGES[stage["stage"]]] += bytes(stage["source"]).decode(errors="replace")
+        if stage["stage"] in STAGES and "binary" not in stage:
+            sources[STAGES[stage["stage"]]] += bytes(stage["source"]).decode(errors="replace")
     found = Shading(title, dict(sources))
     for name, _ in recipe["uniforms"]:
         index = gl.glGetProgramResourceIndex(program, GL.UNIFORM, bytes(name))
         asked = program, 1, index.to_bytes(4, "little"), GL.UNIFORM_TYPE
         kind = gl.one("glGetActiveUniformsiv", *asked)
-        if kind in _SCALARS or kind in _SAMPLERS:
+        if kind in _SCALARS or kind in SAMPLERS:
             value = gl.one("glGetUniformfv", program, gl.glGetUniformLocation(program, bytes(name)))
             label = bytes(name).decode(errors="replace")
             if kind in _SCALARS:
                 found.uniforms[label] = value
                 continue
             with gl.bound(GL.ACTIVE_TEXTURE, "glActiveTexture", GL.TEXTURE0 + int(value)):
-                if texture := gl.integer(TEXTURE_BINDINGS[_SAMPLERS[kind]]):
+                if texture := gl.integer(TEXTURE_BINDINGS[SAMPLERS[kind]]):
                     found.textures[label] = _image(gl, Attachment(0, "texture", texture))
     return found
 
@@ -109,7 +106,7 @@ def read(player: Player, rows: Sequence[Row]) -> list[Ingredients]:
             if each.target[1] and target not in seen:
                 found[index].targets.append(_target(player, each))
             if each.program[1] and program not in seen:
-                used = _programs_in_use(player.gl)
+                used = programs_in_use(player.gl)
                 found[index].programs += (_shading(player, p, each.program[1]) for p in used)
             seen |= {target, program}
     execute(player.ops[step:])
