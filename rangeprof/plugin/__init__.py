@@ -35,6 +35,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _studio(config: pytest.Config) -> Studio:
     if _STUDIO not in config.stash:
+        from ..session.children import require_platform
+
+        require_platform()  # before what only Linux can import
         from .fixture import Studio
 
         config.stash[_STUDIO] = Studio(config)

@@ -21,7 +21,7 @@ from ..regression.evidence import Evidence
 from ..regression.matching import Match
 from ..regression.verdicts import REGRESSED, Comparison
 from . import measure, request, sides
-from .api import _Quiet as Quiet
+from .api import Quiet
 from .children import require_platform
 from .contender import Captured
 from .duel import Duel

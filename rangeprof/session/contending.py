@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..engine.layout import Floats
-from ..gl.replay import egl, host, ingredients
+from ..gl.replay import egl, ingredients
 from ..gl.replay.stopwatch import Stopwatch, narrowed
 from ..gl.replay.verify import Outputs, verify
 from ..model.ingredients import Ingredients
@@ -38,10 +38,6 @@ def outputs_after_stopping(replay: Replay, rows: Sequence[int]) -> Outputs:
 
 def read_ingredients(replay: Replay, rows: Sequence[int]) -> list[Ingredients]:
     return ingredients.read(replay.player, [replay.frame.layout.rows[row] for row in rows])
-
-
-def cpu(replay: Replay) -> dict[str, Any]:
-    return host.cpu()
 
 
 def devices(replay: Replay, choice: str | None) -> dict[int, dict[str, Any]]:
