@@ -122,6 +122,8 @@ def _finite(text: str) -> float:
 
 
 def _typed(value: Any, kind: Any, what: str) -> Any:
+    if isinstance(value, float) and isinstance(0, kind):
+        value = plain(value)  # some tools write 3 as 3.0
     if not isinstance(value, kind):
         raise ValueError(f"its {what} cannot be {reprlib.repr(value)}")
     return value
@@ -141,7 +143,7 @@ def _described(document: dict[str, Any], part: str) -> dict[str, Any]:
     _shallow(found)
     for name, kind in _KINDS[part].items():
         if name in found:
-            _typed(found[name], kind, f"{part}'s {name}")
+            found[name] = _typed(found[name], kind, f"{part}'s {name}")
     return found
 
 
@@ -160,10 +162,10 @@ def _ranges(rows: list[Any]) -> list[Range]:
             raise ValueError(f"its ranges nest more than {MOST_DEPTH} deep")
         if path in ranges or (path and path[:-1] not in ranges):
             raise ValueError(f"its range {reprlib.repr(path)} comes twice, or before its parent")
-        if not 0 <= _typed(row["count"], int, "range's count") < _LARGEST:
-            raise ValueError(f"a range's count cannot be {reprlib.repr(row['count'])}")
+        if not 0 <= (count := _typed(row["count"], int, "range's count")) < _LARGEST:
+            raise ValueError(f"a range's count cannot be {reprlib.repr(count)}")
         missing = {name: _parse_reason(why) for name, why in row["missing"].items()}
-        ranges[path] = Range(path, row["count"], _typed(row["kind"], str, "kind"), missing=missing)
+        ranges[path] = Range(path, count, _typed(row["kind"], str, "kind"), missing=missing)
     if not ranges:
         raise ValueError("it has no ranges")
     return list(ranges.values())
