@@ -1,7 +1,7 @@
 """A GPU range profiler. Importing it touches no driver and loads no heavy library."""
 
 from .model.errors import CannotMeasureError, InputError, RangeprofError
-from .model.markers import frame, range
+from .model.markers import frame, range, trigger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from .regression.verdicts import Comparison
     from .session.api import capture, profile
     from .session.check import check
+    from .session.doctor import examine as doctor
+    from .session.inprogram import Session
+    from .session.sampling import Sampler
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,18 +22,25 @@ __all__ = [
     "Profile",
     "Range",
     "RangeprofError",
+    "Sampler",
+    "Session",
     "capture",
     "check",
+    "doctor",
     "frame",
     "load",
     "profile",
     "range",
+    "trigger",
 ]
 _LAZY = {
     "Profile": ".model.profile",
     "Range": ".model.profile",
     "load": ".model.result",
     "capture": ".session.api",
+    "Sampler": ".session.sampling",
+    "Session": ".session.inprogram",
+    "doctor": ".session.doctor",
     "check": ".session.check",
     "Comparison": ".regression.verdicts",
     "profile": ".session.api",
@@ -42,4 +52,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'rangeprof' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(_LAZY[name], __name__), name)
+    return getattr(import_module(_LAZY[name], __name__), {"doctor": "examine"}.get(name, name))

@@ -8,11 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from threading import RLock
-from typing import Any
+from typing import Any, ClassVar
 
 
 class Channel:
+    own: ClassVar["Channel"]  # this process's, if it was launched with agents
+
     def __init__(self, pipe: int) -> None:
+        Channel.own = self
         os.set_inheritable(pipe, False)
         self.expects_stop = False  # the program is stopped with SIGINT, which is then no error
         self.said: dict[str, Any] = {}  # the latest of each field that was sent

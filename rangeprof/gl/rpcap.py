@@ -1,5 +1,6 @@
 """A captured frame, and the `.rpcap` file that holds it. docs/formats.md describes the layout."""
 
+import mmap
 import os
 import struct
 from collections.abc import Callable
@@ -20,9 +21,10 @@ VERSION = 2
 _MAGIC = b"\x89RPCAP\r\n"
 _HEADER = struct.Struct("<8sIQ")  # magic, version, size of the index
 _BLOB_REFERENCE = 1
-_INLINE_BYTES = 1024
+_INLINE_BYTES, _LARGE_BYTES = 1024, 1 << 20
 _MOST_INDEX_BYTES = 2 << 30
-_MOST_BLOB_BYTES = 32 << 30
+_MOST_BLOB_BYTES = 4 << 30
+_MOST_BYTES = 128 << 30  # in all blobs
 
 
 def digest(data: Any) -> bytes:
@@ -85,6 +87,9 @@ def unpacked(data: Data) -> bytes:
         return _decompress(data.packed, _MOST_BLOB_BYTES)
     except zstandard.ZstdError as error:
         raise InputError(f"the capture is damaged: {error}") from error
+    finally:
+        if isinstance(data.packed, memoryview) and len(data.packed) > _LARGE_BYTES:
+            data.packed.obj.madvise(mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
 
 
 def checksum(kind: str, contents: list[Call]) -> bytes:
@@ -146,11 +151,13 @@ def read(path: str | os.PathLike[str]) -> Capture:
                 f"{path} has format {version}, and this rangeprof reads up to {VERSION}; "
                 "upgrade rangeprof"
             )
-        rest = memoryview(file.read())
+        # Mapped, so that a blob takes memory only while it is being unpacked.
+        whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
-        if len(rest) < size:
+        if len(whole) - _HEADER.size < size:
             raise ValueError("it is cut short")
-        return _parse(_decompress(rest[:size], _MOST_INDEX_BYTES), rest[size:])
+        index = _decompress(whole[_HEADER.size : _HEADER.size + size], _MOST_INDEX_BYTES)
+        return _checked(_parse(index, whole, _HEADER.size + size))
     except (
         zstandard.ZstdError,
         msgpack.UnpackException,
@@ -162,7 +169,7 @@ def read(path: str | os.PathLike[str]) -> Capture:
         raise InputError(f"{path} is damaged: {error}") from error
 
 
-def _parse(index: bytes, packed: memoryview) -> Capture:
+def _parse(index: bytes, whole: mmap.mmap, offset: int) -> Capture:
     blobs: list[Blob] = []
     reader = msgpack.Unpacker(
         use_list=False,
@@ -170,12 +177,33 @@ def _parse(index: bytes, packed: memoryview) -> Capture:
         ext_hook=lambda code, data: blobs[struct.unpack("<I", data)[0]],
     )
     reader.feed(index)
-    offset = 0
     for key, size in reader.unpack():
-        blobs.append(Blob(key, packed[offset : offset + size]))
+        blobs.append(Blob(key, memoryview(whole)[offset : offset + size]))
         offset += size
-    if offset != len(packed):
-        raise ValueError("it is cut short" if offset > len(packed) else "it has bytes past its end")
+    if offset != len(whole):
+        raise ValueError("it is cut short" if offset > len(whole) else "it has bytes past its end")
+    if sum(zstandard.frame_content_size(blob.packed[:18]) for blob in blobs) > _MOST_BYTES:
+        raise ValueError(f"it holds more than {_MOST_BYTES >> 30} GiB of data")
     capture = Capture(**reader.unpack())
     capture.resources = [Resource(*entry) for entry in capture.resources]
+    return capture
+
+
+def _checked(capture: Capture) -> Capture:
+    """What goes from a capture into a result must be text or a number. A replay checks the rest."""
+    frame, device = capture.frame, capture.device
+    texts = [
+        frame["program"],
+        frame["ended_by"],
+        *(device[k] for k in ("renderer", "version", "api")),
+    ]
+    numbers = [frame["number"]]
+    for call in capture.calls:
+        if call[0] == "@push":
+            texts += call[1:3]
+        elif call[0] == "@site":
+            texts += call[1], *call[3]
+            numbers.append(call[2])
+    if set(map(type, texts)) != {str} or set(map(type, numbers)) != {int}:
+        raise ValueError("a name is not text, or a number is not one")
     return capture

@@ -1,6 +1,5 @@
 """Running a program with agents inside it, and hearing their reports."""
 
-import fcntl
 import json
 import os
 import select
@@ -86,6 +85,8 @@ def launched(
     `agents` has, for each "module:callable", its keyword arguments. Each is called inside the
     program, before it starts, with an `engine.channel.Channel` first.
     """
+    import fcntl  # which Windows lacks, where this module is loaded only to say so
+
     reports, pipe = os.pipe()
     with suppress(OSError):  # so that a program seldom waits for its reports to be read
         fcntl.fcntl(reports, fcntl.F_SETPIPE_SZ, 1 << 20)

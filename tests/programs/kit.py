@@ -6,6 +6,11 @@ import os
 os.environ["PYOPENGL_PLATFORM"] = "egl"
 
 import numpy as np
+import OpenGL.platform
+
+if "TRACE_FILE" in os.environ:  # apitrace would not see calls through libOpenGL
+    OpenGL.platform.PLATFORM.GL = ct.CDLL("libGL.so.1")
+
 from OpenGL import EGL
 from OpenGL import GL as gl
 

@@ -1,7 +1,6 @@
 """Turning recorded calls into functions with their arguments ready, in the replay's own names."""
 
 import ctypes as ct
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,20 +12,18 @@ from ..api import Api
 from ..rpcap import Blob, Data, unpacked
 from ..snapshot.shared import UNLINKED
 from ..snapshot.surfaces import Surface, window_buffer
-from ..table import enums as GL
 from ..table import names, roles
 from ..table.commands import C_TYPES, Call, Command, Parameter, command
 from ..table.names import Key
 from . import programs
 from .effects import Effects
-from .windows import Windows
+from .windows import SELECTS_BUFFERS, Windows, on_pbuffer
 
 Op = tuple[Callable[..., Any], tuple[Any, ...]]
 # Without argument types, and keeping the GIL, ctypes makes its fastest calls.
 _BARE = ct.PYFUNCTYPE(None)
 _NO_OBJECT = UNLINKED
 _MOST_READBACK = 8 << 30
-_SELECTS_BUFFERS = re.compile("gl(NamedFramebuffer|Framebuffer)?(Draw|Read)Buffers?(EXT)?")
 
 
 def execute(ops: Iterable[Op]) -> None:
@@ -133,7 +130,7 @@ class Binder:
             return partial(self._reindexed, name)
         if name in ("glUseProgram", "glBindProgramPipeline", "glActiveShaderProgram"):
             return partial(self._followed, name)
-        return self._on_pbuffer if _SELECTS_BUFFERS.fullmatch(name) else None
+        return partial(on_pbuffer, self._window_buffer) if SELECTS_BUFFERS.fullmatch(name) else None
 
     def _followed(self, name: str, args: Call) -> Call:
         if name == "glUseProgram":
@@ -153,16 +150,6 @@ class Binder:
     def _reindexed(self, name: str, args: Call) -> Call:
         indices = self.programs[args[0]].blocks[name] if args[0] in self.programs else []
         return (args[0], indices[args[1]], args[2]) if args[1] < len(indices) else args
-
-    def _on_pbuffer(self, args: Call) -> Call:
-        """A pbuffer has one colour buffer, which stands for the window's front and back."""
-
-        def own(buffer: int) -> int:
-            return self._window_buffer if GL.FRONT_LEFT <= buffer <= GL.FRONT_AND_BACK else buffer
-
-        last = args[-1]
-        chosen = own(last) if isinstance(last, int) else names.pack(*map(own, names.unpack(last)))
-        return *args[:-1], chosen
 
     def _make(self, maker: str, kind: str, head: Call, recorded: list[int]) -> None:
         for name in recorded:

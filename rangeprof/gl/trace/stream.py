@@ -1,8 +1,10 @@
 """The bytes of an apitrace file, out of whichever compression it has."""
 
 import gzip
+import os
 import struct
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -17,13 +19,27 @@ class TraceError(Exception):
     """The text says what is wrong with the file."""
 
 
-def _snappy(file: BinaryIO) -> Iterator[bytes]:
-    """apitrace's own framing: each raw block follows its length."""
-    while head := file.read(4):
-        (size,) = struct.unpack("<I", head.ljust(4, b"\xff"))
-        block = file.read(min(size, _MOST_CHUNK))
-        if len(block) < size:
+def _blocks(file: BinaryIO) -> Iterator[int]:
+    """apitrace's own framing of Snappy: each raw block follows its size, which this gives."""
+    end, at = os.fstat(file.fileno()).st_size, 2
+    while at < end:
+        file.seek(at)
+        (size,) = struct.unpack("<I", file.read(4).ljust(4, b"\xff"))
+        if (at := at + 4 + size) > end:
             raise TraceError("is cut short")
+        yield size
+
+
+def check_whole(file: BinaryIO) -> None:
+    """At once, and so also where the frame comes before the cut."""
+    if file.read(2) == b"at":
+        deque(_blocks(file), maxlen=0)
+    file.seek(0)
+
+
+def _snappy(file: BinaryIO) -> Iterator[bytes]:
+    for size in _blocks(file):
+        block = file.read(min(size, _MOST_CHUNK))
         if cramjam.snappy.decompress_raw_len(block) > _MOST_CHUNK:
             raise TraceError("is damaged")
         yield bytes(cramjam.snappy.decompress_raw(block))
