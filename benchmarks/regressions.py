@@ -96,7 +96,7 @@ def main() -> None:
     add("--unchanged", type=int, default=100, metavar="N", help="checks of that kind")
     add("--slower", type=int, default=20, metavar="N", help="likewise")
     add("--planted", type=int, default=5, metavar="N", help="likewise, for the draw and the map")
-    add("--turns", type=int, default=40, help="wasted in the lighting shader; sets its slowdown")
+    add("--turns", type=int, default=33, help="wasted in the lighting shader; sets its slowdown")
     a = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with TemporaryDirectory() as folder, ExitStack() as stack:
