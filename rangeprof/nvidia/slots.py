@@ -1,0 +1,127 @@
+"""One pass of the sampler over a running program, whose windows are added up as they come.
+
+The program drains the GPU around each command, and says to which slot the command belongs. It may
+then be busy on the CPU for any length of time, so sampling pauses whenever it is quiet.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+
+from . import sampler
+from .catalogue import Catalogue, Schedule
+from .source import WITNESS
+from .windows import EMPTY
+
+WINDOWS = 256  # to one decoding
+_BLOCK = 32  # slots to an image
+_MOST_BYTES = 1 << 30  # of all slots
+_RECENT_S = 5e-4  # a trigger this recent starts the next window too, which halves their number
+_TRIES = 3  # for empty windows that nothing else has used
+
+
+class Slots:
+    """The empty windows are slots -1, -2 and so on."""
+
+    def __init__(self, device: int, chip: Catalogue, schedule: Schedule, index: int) -> None:
+        self._device, self._chip, self._schedule, self.index = device, chip, schedule, index
+        self._raw = sampler.Images(device, schedule)
+        self._most = _MOST_BYTES * _BLOCK // self._raw.size(_BLOCK)
+        self._blocks: dict[int, sampler.Sums] = {}
+        self._sampling = ExitStack()
+        self._trigger: Callable[[], object] | None = None
+        self._owners: list[int | None] = []  # of the window that each trigger has ended
+        self._triggered_at = 0.0
+        self._open = False
+        self.durations: dict[int, float] = defaultdict(float)
+        self.lost: dict[int, str] = {}  # slots that lack a window, and why
+        self.holds: list[str] = []  # the metrics that this pass alone gives
+        self.disturbed = 0  # times that another process was seen
+        self.crowded = False  # and would not go away
+
+    def _fire(self, owner: int | None) -> None:
+        if self._trigger is None:
+            sampling = sampler.sampling(self._device, self._schedule, self.index)
+            self._trigger = self._sampling.enter_context(sampling)
+        self._trigger()
+        self._owners.append(owner)
+        self._triggered_at = time.monotonic()
+
+    def open(self) -> None:
+        if not self._blocks:
+            self.rest()
+        if not self._trigger or time.monotonic() - self._triggered_at > _RECENT_S:
+            self._fire(None)
+        self._open = True
+
+    def close(self, slot: int | None) -> None:
+        if slot is not None and slot >= self._most:
+            self.lost[slot], slot = f"it holds {self._most:,} rows at most", None
+        self._fire(slot)
+        self._open = False
+        if len(self._owners) >= WINDOWS:
+            self.pause()
+
+    def pause(self, *, surely: bool = False) -> None:
+        """Stop and decode. With `surely`, also in a window that its program will never close."""
+        if self._trigger and (surely or not self._open):
+            self._open = False
+            if decoded := self._decode():
+                self._add(*decoded)
+
+    def _decode(self) -> tuple[sampler.Image, list[tuple[int, int]]] | None:
+        self._sampling.close()
+        self._trigger, owners, self._owners = None, self._owners, []
+        pairs = [(slot, window) for window, slot in enumerate(owners) if slot is not None]
+        image = self._raw.fresh(WINDOWS + 2)
+        try:
+            sampler.decode(self._device, image, len(owners))
+        except sampler.LostSamplesError as error:
+            self.lost.update((slot, str(error)) for slot, _ in pairs if slot >= 0)
+            return None
+        return image, pairs
+
+    def _add(self, image: sampler.Image, pairs: list[tuple[int, int]]) -> None:
+        for slot, window in pairs:
+            self.durations[slot] += sampler.duration_ns(image, window)
+        for block, members in _by_block(pairs).items():
+            if block not in self._blocks:
+                images = sampler.Images(self._device, self._schedule)
+                self._blocks[block] = sampler.Sums(images, _BLOCK)
+            self._blocks[block].add(image, members)
+
+    def rest(self) -> None:
+        """With the GPU drained: learn what ticks anyway, and whether another process is busy."""
+        self.pause(surely=True)
+        metrics = self._schedule.metrics
+        for tries_left in reversed(range(_TRIES)):
+            self._fire(None)
+            for number, seconds in enumerate(EMPTY, 1):
+                time.sleep(seconds)
+                self._fire(-number)
+            if (decoded := self._decode()) is None:
+                raise sampler.LostSamplesError("no empty window came back")
+            image, pairs = decoded
+            values = self._chip.evaluate(metrics, image, range(1, len(EMPTY) + 1))
+            busy = any(each[metrics.index(WITNESS)] > 0 for each in values)
+            self.disturbed += busy
+            self.crowded |= busy and not tries_left
+            if not busy:
+                break
+        if not self._blocks:
+            self.holds = [m for m, value in zip(metrics, values[0], strict=True) if value == value]
+            self._add(image, pairs)
+
+    def add_to(self, sums: sampler.Sums, pairs: Iterable[tuple[int, int]]) -> None:
+        """Add each (slot, sample of `sums`)."""
+        for block, members in _by_block(pairs).items():
+            sums.add(self._blocks[block].image, [(into, place) for place, into in members])
+
+
+def _by_block(pairs: Iterable[tuple[int, int]]) -> dict[int, list[tuple[int, int]]]:
+    """Each (slot, other) as (the slot's place in its block, other)."""
+    blocks = defaultdict(list)
+    for slot, other in pairs:
+        blocks[slot // _BLOCK].append((slot % _BLOCK, other))
+    return blocks

@@ -1,0 +1,28 @@
+"""Which platform and device something runs on."""
+
+from typing import Any
+
+
+def describe(cl: Any, device: Any) -> dict[str, Any]:
+    listed = [each for platform in cl.get_platforms() for each in _devices(cl, platform)]
+    found = {
+        "api": "opencl",
+        "renderer": device.name.strip(),
+        "platform": device.platform.name.strip(),
+        "vendor": device.vendor,
+        "version": f"{device.version.split()[1]} (driver {device.driver_version})",
+        "software": bool(device.type & cl.device_type.CPU),
+        "uuid": None,
+        "index": listed.index(device) if device in listed else None,  # a sub-device has none
+    }
+    if "cl_nv_device_attribute_query" in device.extensions:
+        bus = f"{device.pci_domain_id_nv:04x}:{device.pci_bus_id_nv:02x}"
+        found["pci"] = f"{bus}:{device.pci_slot_id_nv:02x}.0"
+    return found
+
+
+def _devices(cl: Any, platform: Any) -> list[Any]:
+    try:
+        return list(platform.get_devices())
+    except cl.Error:  # how OpenCL says that there is none
+        return []
