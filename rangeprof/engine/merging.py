@@ -49,7 +49,7 @@ class Merge:
         """The run's measured frame comes first."""
         unlike: dict[Path, Reason] = {}
         for path, how in self._first.differences(frames[0], pixels=True).items():
-            self.differences.append(place := f"run {run}, where {'/'.join(path)} {how}")
+            self.differences.append(place := f"{'/'.join(path)} ({how} in run {run})")
             why = reason("runs-differ", place)
             below = (r.path for r in self.ranges if r.path[: len(path)] == path and path)
             for affected in *(path[:depth] for depth in range(len(path))), *below:

@@ -134,9 +134,9 @@ class Rows:
             ours, theirs = self._leaves.get(path, []), other._leaves.get(path, [])
             for number, (one, two) in enumerate(zip_longest(ours, theirs), 1):
                 if not (one and two):
-                    found[path] = f"ran {len(theirs)} times, not {len(ours)}"
+                    found[path] = f"{len(ours)} times, but {len(theirs)}"
                 elif how := _unlike(one, two, compared):
-                    found[path] = f"#{number} {how}"
+                    found[path] = f"#{number} had {how}"
                 else:
                     continue
                 break
@@ -172,12 +172,12 @@ class Rows:
 
 def _unlike(one: Command, two: Command, compared: dict[str, float]) -> str | None:
     if len(one.pieces) != len(two.pieces):
-        return f"had {len(two.pieces)} parts, not {len(one.pieces)}"
+        return f"{len(one.pieces)} parts, but {len(two.pieces)}"
     for ours, theirs in zip(one.pieces, two.pieces, strict=True):
         if [name for name, _ in ours.groups] != [name for name, _ in theirs.groups]:
-            return "held other ranges"
+            return "other ranges"
         for name, tolerance in compared.items():
             a, b = ours.counts.get(name, 0), theirs.counts.get(name, 0)
             if isinstance(a, int) and isinstance(b, int) and not isclose(a, b, rel_tol=tolerance):
-                return f"had {name} {b:,}, not {a:,}"
+                return f"{name} {a:,}, but {b:,}"
     return None

@@ -52,7 +52,7 @@ class RunSampler:
         self._formulas: list[Formula] = []
         self._slots: Slots | None = None
         self._repeats: dict[int, _Repeat] = {}
-        self._clocks: dict[str, int | None] = {}
+        self._state: dict[str, Any] = {}  # the GPU's, while it was sampled
         self._disturbed = False
 
     def call(self, method: str, *args: Any) -> Any:
@@ -116,7 +116,7 @@ class RunSampler:
         assert self._slots
         getattr(self._slots, event)(*[slot] * (event == "close"))
         if event == "rest":
-            self._clocks = self._found.gpu.clocks()
+            self._state = {"clocks": self._found.gpu.clocks()}
 
     def keep(self, repeat: int, rows: Sequence[list[int] | Reason]) -> None:
         """End the run, whose commands of each row are in these slots. No rows drop the run."""
@@ -160,7 +160,7 @@ class RunSampler:
 
     def collect(self) -> Collected:
         """It leaves out each counter of which no repeat has all the passes."""
-        collected = Collected({}, shared=self._disturbed, clocks=self._clocks)
+        collected = Collected({}, shared=self._disturbed, device=self._state)
         samples = [(self._sample(kept), kept) for kept in self._repeats.values()]
         gaps = {row: why for _, kept in samples for row, why in kept.gaps.items()}
         for each in self._formulas:

@@ -1,10 +1,11 @@
 """Which platform and device something runs on."""
 
+from contextlib import suppress
 from typing import Any
 
 
 def describe(cl: Any, device: Any) -> dict[str, Any]:
-    listed = [each for platform in cl.get_platforms() for each in _devices(cl, platform)]
+    listed = devices(cl)
     found = {
         "api": "opencl",
         "renderer": device.name.strip(),
@@ -21,8 +22,10 @@ def describe(cl: Any, device: Any) -> dict[str, Any]:
     return found
 
 
-def _devices(cl: Any, platform: Any) -> list[Any]:
-    try:
-        return list(platform.get_devices())
-    except cl.Error:  # how OpenCL says that there is none
-        return []
+def devices(cl: Any) -> list[Any]:
+    """Of every platform."""
+    found = []
+    for platform in cl.get_platforms():
+        with suppress(cl.Error):  # how OpenCL says that it has none
+            found += platform.get_devices()
+    return found

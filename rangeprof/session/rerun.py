@@ -262,6 +262,8 @@ class Rerun:
         replay = {
             "matches_original": not merge.differences,
             "differences": merge.differences,
+            "repeatable": not merge.differences,
+            "captured_on": None,
             "runs": runs,
             "faults": [why.as_json() for why in self._faults],
         }

@@ -153,8 +153,7 @@ class Adapter:
     def resolve(self) -> None:
         for context, pending in self._pending.items():
             with self._unseen(), suppress(self._api.classes.GPUError, RuntimeError):  # it was lost
-                period = self._api.lib.wgpuQueueGetTimestampPeriod(context.device.queue._internal)
-                _fill(context, pending, period)
+                _fill(context, pending)
             pending.clear()
 
     def detach(self) -> None:
@@ -173,21 +172,22 @@ def _pieces(work: Work, context: Context) -> list[Piece]:
             counts["vertices"] = reason("indirect-draw")
         if work.is_pass:  # until the query has been read
             why = reason("no-record") if work.counted else reason("query-in-use")
-            lacking = reason("missing-extension", "pipeline statistics queries")
-            counts |= dict.fromkeys(STATISTICS, why if context.statistics else lacking)
+            counts |= dict.fromkeys(
+                STATISTICS, why if context.statistics else context.no_statistics
+            )
         if context.clock is None:
-            counts[TIME] = reason("missing-extension", "timestamp queries")
+            counts[TIME] = context.no_clock
         pieces.append(Piece(stretch.groups, [], counts, context.queue))
     return pieces
 
 
-def _fill(context: Context, pending: list[tuple[Work, list[Piece]]], period: float) -> None:
+def _fill(context: Context, pending: list[tuple[Work, list[Piece]]]) -> None:
     works = [work for work, _ in pending]
     if context.clock:
         edges = [[*(each.start for each in work.stretches), work.end] for work in works]
-        ticks = context.clock.read(query for each in edges for query in each if query)
+        times = context.nanoseconds(query for each in edges for query in each if query)
         for each, (_, pieces) in zip(edges, pending, strict=True):
-            stamps = [round(ticks[query][0] * period) for query in each if query]
+            stamps = [times[query] for query in each if query]
             for index in range(len(stamps) - 1):  # the first piece alone, if groups are not timed
                 pieces[index].stamps[:] = stamps[index : index + 2]
     if context.statistics:

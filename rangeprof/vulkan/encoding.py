@@ -6,17 +6,22 @@ two. The program's encoder goes on with a new native one, and its `finish` carri
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..engine.commands import Mark, Marks
 from ..engine.recorder import Device
+from ..model.reasons import reason
 from . import queries
 from .queries import Queries, Query
 
 
 class Context:
     """One of the program's devices."""
+
+    no_clock = reason("missing-extension", "timestamp queries")
+    no_statistics = reason("missing-extension", "pipeline statistics queries")
 
     def __init__(self, device: Any, described: Device, features: set[str], queue: str) -> None:
         self.device, self.described, self.queue = device, described, queue
@@ -32,6 +37,12 @@ class Context:
         query = self.clock.take()
         encoder._write_timestamp(*query)
         return query
+
+    def nanoseconds(self, stamps: Iterable[Query]) -> dict[Query, int]:
+        assert self.clock
+        library = sys.modules[type(self.device).__module__].lib
+        period = library.wgpuQueueGetTimestampPeriod(self.device.queue._internal)
+        return {query: round(ticks * period) for query, (ticks,) in self.clock.read(stamps).items()}
 
 
 @dataclass

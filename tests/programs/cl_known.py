@@ -16,6 +16,7 @@ kernel void spin(global float *x, int rounds) {
     x[get_global_id(0)] = v;
 }
 kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }
+kernel void tick(global int *tally) { atomic_inc(tally); }
 kernel void move(global const float4 *a, global float4 *b) { b[get_global_id(0)] = a[get_global_id(0)]; }
 """
 N = 4096
@@ -126,6 +127,30 @@ def runs(tally, fault):
         s.twice(128 if second else 64)
     s.queue.finish()
     if second and fault == "dies":
+        os.abort()
+
+
+def ticks(tally, kind):
+    """Each thread adds one to the file. It differs or dies in its second run, or has frames."""
+    with open(f"{tally}.runs", "a") as file:
+        file.write("x")
+    second, s, mapped = os.path.getsize(f"{tally}.runs") == 2, Scene(), np.memmap(tally, "i4")
+    shared = cl.Buffer(s.context, cl.mem_flags.USE_HOST_PTR, hostbuf=mapped)
+
+    def tick(name, items):
+        with rangeprof.range(name):
+            s.kernels["tick"](s.queue, (items,), (8,), shared)
+
+    for _ in range(30 if kind == "frames" else 1):
+        for number in range(5 if kind == "frames" else 300):
+            tick(f"row {number % 40}", 8 * (1 + number % 40))
+        time.sleep(0.05 * (kind == "same"))
+        tick("varying", 8)
+        tick("varying", 16 if second and kind == "differs" else 8)
+        if kind == "frames":
+            rangeprof.frame()
+    s.queue.finish()
+    if second and kind == "dies":
         os.abort()
 
 

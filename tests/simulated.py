@@ -1,0 +1,55 @@
+"""NVIDIA's sampler on a machine without one. Its only counter is a file that kernels add to."""
+
+import math
+import time
+from collections import defaultdict
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+from fakes import in_process
+
+
+def sampler(tally, chip="GH100", noise=0):
+    """Every metric reads as the threads that have run, and is in the pass that its place says."""
+    if not in_process("worker"):
+        return
+    from rangeprof.nvidia import access, catalogue, sampler
+
+    windows = []
+
+    @contextmanager
+    def sampling(device, schedule, index):
+        own, last = schedule.metrics[index :: schedule.passes], [-99, 0]
+
+        def trigger():
+            now = int.from_bytes(Path(tally).read_bytes(), "little"), time.monotonic_ns()
+            windows.append(dict.fromkeys(own, now[0] - last[0] + noise) | {"ns": now[1] - last[1]})
+            last[:] = now
+
+        yield trigger
+
+    def decode(device, image, triggers):
+        assert triggers == len(windows) <= len(image)
+        image[:triggers], windows[:] = list(windows), []
+
+    class Sums:
+        def __init__(self, images, count):
+            self.image = [defaultdict(float) for _ in range(count)]
+
+        def add(self, source, pairs):
+            for into, index in pairs:
+                for metric, value in source[index].items():
+                    self.image[into][metric] += value
+
+    def evaluate(self, metrics, image, samples):
+        return [[image[sample].get(metric, math.nan) for metric in metrics] for sample in samples]
+
+    images = SimpleNamespace(
+        size=lambda samples: 20_000 * samples, fresh=lambda samples: [{}] * samples
+    )
+    sampler.sampling, sampler.decode, sampler.Sums = sampling, decode, Sums
+    sampler.Images, sampler.session = lambda *_: images, lambda *_: nullcontext()
+    sampler.first_buffer_size, sampler.duration_ns = lambda *_: 0, lambda image, i: image[i]["ns"]
+    catalogue.Catalogue.evaluate = evaluate
+    access.find = lambda *_: access.Access(0, chip, SimpleNamespace(clocks=dict))
