@@ -108,8 +108,8 @@ def test_only_ranges_in_doubt_are_timed_again():
     for swing in (-3e5, 3e5) * 2:
         timed = evidence.in_doubt()
         assert timed == evidence.matches
-        baseline = np.array([[1e8], [1e6], [1e6]])
-        evidence.add_pair(timed, baseline, baseline + np.array([[0], [0], [swing]]))
+        times = np.array([[1e8, 1e8], [1e6, 1e6], [1e6, 1e6 + swing]])
+        evidence.add_pair(dict(zip(timed, times[:, :, None], strict=True)))
     assert evidence.in_doubt() == [(2, 2)]
     result = evidence.comparison({})
     assert (result.exit_code, [why.code for why in result.doubts]) == (4, ["too-noisy"])

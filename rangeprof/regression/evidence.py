@@ -16,7 +16,9 @@ from .statistics import LEAST_PAIRS, Estimate
 from .verdicts import INCONCLUSIVE, REGRESSED, Cause, Comparison, Finding, Outcome, judge
 
 # A change in time that is no regression whatever the budget: a share of the frame, or nanoseconds.
-_NEGLIGIBLE, _LEAST_ON_GPU, _LEAST_IN_SOFTWARE = 0.001, 3_000, 20_000
+_NEGLIGIBLE, _LEAST_ON_GPU, _LEAST_IN_SOFTWARE = 0.001, 3_000, 50_000
+
+Pair = dict[Match, Floats]  # from two processes that took turns: each range's sides × samples
 
 
 class Evidence:
@@ -35,7 +37,7 @@ class Evidence:
         }
         self._counters = [name for name in budgets.counters if name not in self._unavailable]
         self._samples = [defaultdict[tuple[RangePath, str], list[float]](list) for _ in sides]
-        self._pairs = defaultdict[Match, list[Floats]](list)
+        self._pairs = defaultdict[Match, list[tuple[float, float]]](list)
         self._counted: dict[Match, dict[str, Finding]] = {}
         self.pairs, self.software = 0, bool(sides[0].device.get("software"))
         for side, profile in enumerate(sides):
@@ -53,13 +55,13 @@ class Evidence:
             for row, samples in zip(profile.ranges, rows, strict=False):
                 self._samples[side][row.path, name] += [s for s in samples if s is not None]
 
-    def add_pair(self, timed: Sequence[Match], baseline: Floats, candidate: Floats) -> None:
-        """From a pair of processes that took turns: for each side, those ranges × samples."""
+    def add_pair(self, pair: Pair) -> None:
         self.pairs += 1
-        baseline = np.where([[rows.baseline is None] for rows in timed], 0, baseline)
-        summaries = statistics.summarise(baseline, candidate, software=self.software)
-        for rows, summary in zip(timed, summaries, strict=True):
-            self._pairs[rows].append(summary)
+        for rows, (baseline, candidate) in pair.items():
+            before = np.zeros_like(baseline) if rows.baseline is None else baseline
+            self._pairs[rows].append(
+                statistics.summarise(before, candidate, software=self.software)
+            )
 
     def _both(self, rows: Match, name: str) -> list[list[float]]:
         """A new range did nothing in the baseline."""

@@ -74,17 +74,17 @@ def _mean(values: Floats, ranges: int) -> Interval:
     return Interval(float(kept.mean()), *margins)
 
 
-def summarise(baseline: Floats, candidate: Floats, *, software: bool) -> Floats:
-    """From one pair of processes' ranges × samples, each range's baseline and change.
+def summarise(baseline: Floats, candidate: Floats, *, software: bool) -> tuple[float, float]:
+    """From one pair of processes' samples of a range, its baseline and its change.
 
     A process has its own memory layout and so its own bias, which more samples do not average
     out. So a pair of processes counts as one observation. A GPU's times are steady but for stalls,
     which the least of them leaves out. A CPU's wander, which samples that are neighbours share.
     """
     if not software:
-        before, after = (np.fmin.reduce(side, axis=1) for side in (baseline, candidate))
-        return np.column_stack([before, after - before])
-    return np.column_stack([np.median(each, axis=1) for each in (baseline, candidate - baseline)])
+        before, after = (float(np.fmin.reduce(side)) for side in (baseline, candidate))
+        return before, after - before
+    return median(baseline.tolist()), median((candidate - baseline).tolist())
 
 
 def paired(pairs: Floats, ranges: int) -> Estimate | None:

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
-from ..engine.layout import Floats
 from ..engine.planning import source_of
 from ..gl import rpcap
 from ..gl.replay import host
@@ -17,7 +18,7 @@ from ..model.counters import TIME
 from ..model.errors import CannotMeasureError, InputError
 from ..model.profile import Profile
 from ..regression.budgets import Budgets, Given, load
-from ..regression.evidence import Evidence
+from ..regression.evidence import Evidence, Pair
 from ..regression.matching import Match
 from ..regression.verdicts import REGRESSED, Comparison
 from . import measure, request, sides
@@ -30,8 +31,10 @@ from .options import Options
 from .program import record
 from .target import Program
 
+T = TypeVar("T")
+
 TIME_LIMIT_S = 16.0
-_PATIENT_PAIRS = 8  # that are timed whatever the time limit, if a range is in doubt
+_PATIENT_PAIRS = 12  # that are timed whatever the time limit, if a range is in doubt
 _RECOUNTS, _MOST_RETAKES = 2, 4
 _NO_SUCH_FRAME = "frame-not-reached", "no-work"
 
@@ -107,16 +110,19 @@ class _Check:
         self._paths = (folder / f"{number}.rpcap" for number in count())
         self._deadline = time.monotonic() + terms.time_limit
 
-    def _capture(self, program: Program, frame: int | None, *, quietly: bool = False) -> Captured:
+    def _at_frame(self, run: Callable[[Options], T], frame: int | None) -> T:
         """The frame that the user asked for, or this one if the program has it, or a steady one."""
-        options, path = self._terms.options, next(self._paths)
-        say = (lambda message: None) if quietly else self._feedback.say
+        options = self._terms.options
         try:
-            recorded = record(program, path, replace(options, frame=options.frame or frame), say)
+            return run(replace(options, frame=options.frame or frame))
         except CannotMeasureError as error:
             if options.frame or not frame or error.reason.code not in _NO_SUCH_FRAME:
                 raise
-            recorded = record(program, path, options, say)
+        return run(options)
+
+    def _capture(self, program: Program, frame: int | None, *, quietly: bool = False) -> Captured:
+        path, say = next(self._paths), (lambda message: None) if quietly else self._feedback.say
+        recorded = self._at_frame(partial(record, program, path, say=say), frame)
         return Captured(path, recorded.frame["number"], recorded.environment)
 
     def _saved(self, path: Path) -> Captured:
@@ -140,13 +146,16 @@ class _Check:
         terms, saved = self._terms, next(side for side in given if isinstance(side, Profile))
         view = next((row.kind for row in saved.ranges if row.kind in VIEWS), "range")
         held = [name for name in terms.budgets.counters if name in saved.counters]
+        asked = Measurement(
+            [*dict.fromkeys([*held, *terms.budgets.named])] or [TIME], view, device=terms.device
+        )
         profiles = []
         for side in given:
-            if isinstance(side, Program):
-                side = self._capture(side, saved.frame.get("number")).path
-            if isinstance(side, Path):
-                asked = Measurement(held or [TIME], view, device=terms.device)
-                side = measure.profile(side, terms.options, asked, self._feedback)
+            if not isinstance(side, Profile):
+                run = partial(measure.profile, side, asked=asked, feedback=self._feedback)
+                side = self._at_frame(
+                    run, saved.frame.get("number") if isinstance(side, Program) else None
+                )
             profiles.append(side)
         return Evidence(profiles, terms.budgets, paired=False).comparison({})
 
@@ -190,13 +199,11 @@ class _Check:
             if not evidence.counts_vary:
                 break
 
-    def _time(
-        self, evidence: Evidence, pairs: Callable[[list[Match]], Iterable[Sequence[Floats]]]
-    ) -> None:
+    def _time(self, evidence: Evidence, pairs: Callable[[list[Match]], Iterable[Pair]]) -> None:
         self._feedback.begin(0)
         while timed := evidence.in_doubt():
             if evidence.pairs >= _PATIENT_PAIRS and time.monotonic() > self._deadline:
                 break
-            for baseline, candidate in pairs(timed):
-                evidence.add_pair(timed, baseline, candidate)
+            for pair in pairs(timed):
+                evidence.add_pair(pair)
                 self._feedback.tick()

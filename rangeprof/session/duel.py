@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
@@ -15,6 +16,7 @@ from ..engine.layout import Floats
 from ..gl import rpcap
 from ..model.profile import Profile
 from ..regression import causes
+from ..regression.evidence import Pair
 from ..regression.matching import Match
 from ..regression.verdicts import Cause
 from .contender import Captured, Contender
@@ -23,6 +25,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LEAST_TURNS, _MOST_TURNS = 5, 30
+_MANY_RANGES = 25
 _MOST_AT_ONCE = 8  # pairs
 _MEMORY, _CONTEXT = 2 << 30, 64 << 20  # bytes, for all that are open at once and for an empty one
 
@@ -39,6 +42,11 @@ def _size(capture: rpcap.Capture) -> int:
     """About what its buffers and images take once they are loaded."""
     data = (call[-1] for resource in capture.resources for call in resource.contents)
     return sum(zstandard.frame_content_size(d.packed) for d in data if isinstance(d, rpcap.Blob))
+
+
+def _rows(ranges: Sequence[Match]) -> list[list[int]]:
+    """For each side. The frame stands in for a range that the baseline lacks."""
+    return [[each[side] or 0 for each in ranges] for side in (0, 1)]
 
 
 class Duel:
@@ -87,39 +95,57 @@ class Duel:
             contender.open(take, self._device, self._variables)
             return contender.count(contender.plan(counters))
 
-    def _can_stop_early(self, timed: tuple[Match, ...], rows: Sequence[list[int]]) -> bool:
+    def _can_stop_early(self, timed: tuple[Match, ...]) -> bool:
         """It is tried on processes that are about to be closed, since it may spoil them."""
-        spent = self._batch[-2:]
+        spent, rows = self._batch[-2:], _rows(timed)
         if timed not in self._stops and 0 not in rows[1] and spent != self._first:
             self._stops[timed] = all(_together(lambda i: spent[i].can_stop_early(rows[i]), (0, 1)))
         return self._stops.get(timed, False)
 
-    def time(self, timed: Sequence[Match]) -> Iterable[Sequence[Floats]]:
-        """For each of some new pairs of processes, each side's ranges × samples."""
-        # A new range is timed on both sides, against its limit alone.
-        rows = [[each[side] or 0 for each in timed] for side in (0, 1)]
-        stop_early = self._timed and self._can_stop_early(tuple(timed), rows)
+    def _tiers(self, timed: Sequence[Match]) -> list[tuple[Match, ...]]:
+        """Many boundaries lengthen their parents, hiding a change, so those are timed apart."""
+        ranges = [self._first[1].opened.ranges[row] for row in _rows(timed)[1]]
+        if sum(each.count for each in ranges) <= _MANY_RANGES:
+            return [tuple(timed)]
+        parents = {each.path[:depth] for each in ranges for depth in range(len(each.path))}
+        tiers = defaultdict[int, list[Match]](list)
+        for rows, each in zip(timed, ranges, strict=True):
+            tiers[len(each.path) if each.path in parents else -1].append(rows)
+        return list(map(tuple, tiers.values()))
+
+    def time(self, timed: Sequence[Match]) -> list[Pair]:
+        """By as many new pairs of processes as can be open at once."""
+        stops = {tier: self._can_stop_early(tier) for tier in self._tiers(timed)}
         if self._timed:
             self._renew()
-        self._timed, batch = True, self._batch
+        self._timed = True
+        pairs: list[Pair] = [{} for _ in range(self._at_once)]
+        for tier, stop_early in stops.items():
+            found = self._sample(_rows(tier), stop_early, 1 / len(stops))
+            for pair, baseline, candidate in zip(pairs, found[::2], found[1::2], strict=True):
+                pair.update(zip(tier, np.stack([baseline, candidate], axis=1), strict=True))
+        return pairs
+
+    def _sample(self, rows: Sequence[list[int]], stop_early: bool, share: float) -> list[Floats]:
+        """For each process, those rows × samples."""
+        batch = self._batch
         _together(Contender.reset, batch)
         for at, each in enumerate(batch):
             each.focus(rows[at % 2], stop_early)
         # A CPU's times vary within a process, so it is worth as much sampling as it cost to open.
-        until = time.monotonic() + self._opening_s * batch[0].opened.device["software"]
+        until = time.monotonic() + share * self._opening_s * batch[0].opened.device["software"]
         samples: list[list[Floats]] = [[] for _ in batch]
         for turn in range(_MOST_TURNS):
             if turn >= _LEAST_TURNS and time.monotonic() > until:
                 break
             _together(Contender.reset, batch)
             for at in range(len(batch)):
-                chosen = at ^ (turn + at // 2) % 2  # each side goes first as often as the other
+                chosen = at ^ (turn + at // 2) % 2  # the sides take it in turns to go first
                 samples[chosen].append(batch[chosen].sample())
-        sides = [np.column_stack(each) for each in samples]
-        return zip(sides[::2], sides[1::2], strict=True)
+        return [np.column_stack(each) for each in samples]
 
     def causes(self, regressed: Sequence[Match]) -> dict[Match, list[Cause]]:
-        rows = [[each[side] or 0 for each in regressed] for side in (0, 1)]
+        rows = _rows(regressed)
         before, after = _together(lambda i: self._first[i].ingredients(rows[i]), (0, 1))
         return dict(zip(regressed, map(causes.between, before, after), strict=True))
 

@@ -8,7 +8,7 @@ from . import wording
 
 
 def detail(found: wording.Detail) -> str:
-    lines = [found.headline]
+    lines = [wrapped([found.headline])]
     for cause in found.lines:
         lines += [wrapped([f"  {cause.text}"]), textwrap.indent(cause.diff, "    ", bool)]
     return "\n".join(filter(None, lines))
