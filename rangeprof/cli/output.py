@@ -22,7 +22,6 @@ _REPORTS = {
     "html": "page",
     "perfetto": "perfetto",
 }
-_LIVE_REPORTS = {"table": "live", "csv": "live_csv"}
 FORMATS = "json", *_REPORTS
 _ENDINGS = {"md": "markdown", "htm": "html", "pftrace": "perfetto", "perfetto-trace": "perfetto"}
 
@@ -72,7 +71,7 @@ def show(shown: Profile, arguments: Namespace) -> None:
     if form == "json":
         content = result.dumps(shown)
     else:
-        reports = _REPORTS | _LIVE_REPORTS if shown.replay.get("live") else _REPORTS
+        reports = _REPORTS | {"csv": "live_csv"} if shown.replay.get("live") else _REPORTS
         content = import_module(f"...report.{reports[form]}", __name__).render(shown)
     emit(content + verdicts.render(shown) if form == "table" else content, arguments.output)
     for line in summary.footnotes(shown) if form == "csv" or arguments.output else ():

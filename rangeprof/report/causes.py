@@ -43,7 +43,7 @@ class _Part(NamedTuple):
 
 
 def _of(share: float) -> str:
-    return percent(round(100 * max(share, 0)))
+    return f"{100 * max(share, 0):.0f}%"
 
 
 def _unit(work: Workload, counter: str) -> float | None:
@@ -104,7 +104,7 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
         cause: Cause = "rasterisation" if idle else "memory bandwidth"
         evidence += _memory_bound(work)
         parts.append(_Part("writing colour", plain - bare, cause, evidence, most))
-    if work.pixels < _SPECK * work.triangles:
+    if work.pixels < _SPECK * work.triangles and bare - floor > geometry.share / 2:
         evidence = (
             f"its {quantity(work.triangles, 'count')} triangles cover "
             f"{work.pixels / work.triangles:.2g} pixels each, and take "

@@ -1,7 +1,8 @@
 """A Profile as Markdown, for a pull request or an issue."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
 from ..model.counters import TIME
 from ..model.profile import Profile, Range
@@ -39,13 +40,23 @@ def _cells(profile: Profile, row: Range) -> Iterable[str]:
             yield escaped(percent(100 * value / whole)) if whole and value is not None else ""
 
 
+def _tracks(profile: Profile) -> Iterator[list[str]]:
+    for name, unit, _, *columns in profile.timeline.tracks if profile.timeline else ():
+        values, lows, highs = ([v for v in column if v is not None] for column in columns)
+        if values and lows and highs and unit != "flags":
+            figures = min(lows), fmean(values), max(highs)
+            yield list(map(escaped, (name, *(quantity(each, unit) for each in figures))))
+
+
 def render(profile: Profile) -> str:
     header = ["range"]
     for counter in profile.counters.values():
         header += [escaped(counter.label), *["share"] * (counter.name == TIME)]
+    tracks = list(_tracks(profile))
     blocks = [
         "\\\n".join(map(escaped, summary.heading(profile.device, profile.frame, profile.replay))),
-        table(header, (list(_cells(profile, row)) for row in profile.ranges)),
+        table(header, (list(_cells(profile, r)) for r in profile.ranges)) * bool(profile.counters),
+        table(["over time", "lowest", "mean", "highest"], tracks) * bool(tracks),
         "\n".join(f"- {escaped(line)}" for line in summary.footnotes(profile)),
     ]
     for title, entries in verdicts.sections(profile):

@@ -1,14 +1,11 @@
-"""Each way of changing a range, and timing the range with and without the change."""
+"""Each way of changing the draws of a range."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import cache
-from random import Random
 
 import numpy as np
 
 from ...model import evidence as names
-from ...model.explanation import Timing
 from ..replay.binder import Op
 from ..replay.pace import Filler
 from ..rpcap import unpacked
@@ -23,16 +20,6 @@ from .survey import Survey, Use
 from .watch import Watch
 
 _FEW_VERTICES, _LARGEST_PATCH = 6, 32
-_LEAST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 7, 12
-_CHEAP_S = 0.6  # for a range, within which it gets the usual rounds
-_LESS_THAN = {
-    **dict.fromkeys([names.SCISSOR, names.TRIVIAL, names.TINY, names.OPAQUE], (names.UNCHANGED,)),
-    **dict.fromkeys([names.UNCHANGED, names.DOUBLED], ()),
-    names.UNWRITTEN: (names.TRIVIAL,),
-    names.FEW: (names.SCISSOR,),
-    names.NO_DRAWS: (names.SCISSOR, names.FEW),
-}
-_SETTLED = 0.04  # of the range's time
 _MOST_APART = 4
 
 
@@ -55,14 +42,14 @@ def _few(call: Call) -> Call:
 
 
 class Experiments:
-    def __init__(self, survey: Survey, filler: Filler | None, tick: Callable[[], object]) -> None:
-        self._survey, self._filler, self._tick = survey, filler, tick
+    def __init__(self, survey: Survey, filler: Filler | None) -> None:
+        self._survey, self._filler = survey, filler
         self._gl, self._binder = survey.player.gl, survey.player.binder
         self._trivial = twins.Twins(survey, twins.trivial)
         self._doubled = twins.Twins(survey, twins.doubled)
         self._tiny = cache(self._make_tiny)
         # Each says whether it applies.
-        self._changes: dict[str, Callable[[Edit], bool]] = {
+        self.changes: dict[str, Callable[[Edit], bool]] = {
             names.UNCHANGED: lambda edit: True,
             names.SCISSOR: self._scissor,
             names.TRIVIAL: self._trivial_shader,
@@ -163,42 +150,14 @@ class Experiments:
             edit.replace(use, NOTHING)
         return True
 
-    def run(self, spans: Sequence[Span]) -> dict[str, Timing]:
-        """Every replay starts afresh and times only what it changes, so no change reaches another
-        range. The replays take turns, so that drift favours none."""
+    def watches(self, name: str, spans: Sequence[Span]) -> list[Watch]:
+        """Whose times add up to the range's with this change. Empty if it does not apply.
+
+        Each replay starts afresh and times only what it changes, so no change reaches another
+        range's time. A few occurrences of one range are kept from each other likewise.
+        """
         spans = joined(spans)
         batches = [[span] for span in spans] if len(spans) <= _MOST_APART else [spans]
-        trials = {}
-        for name, change in self._changes.items():
-            edits = [Edit(self._survey, batch) for batch in batches]
-            if any([change(edit) for edit in edits]):
-                trials[name] = [Watch(edit.frame(self._filler)) for edit in edits]
-        times: dict[str, list[float]] = {name: [] for name in trials}
-        order, began = Random(0), time.monotonic()
-        for done in range(_MOST_ROUNDS):
-            cheap = done < _USUAL_ROUNDS and time.monotonic() - began < _CHEAP_S
-            due = list(trials) if done < _LEAST_ROUNDS or cheap else _unsettled(times)
-            for name in order.sample(due, len(due)):
-                times[name].append(sum(watch.sample()[0] for watch in trials[name]))
-                self._tick()
-        found = {name: _best(each) for name, each in times.items()}
-        return {name: timing for name, timing in found.items() if timing.time_ns >= 0}  # not NaN
-
-
-def _best(times: list[float]) -> Timing:
-    """Noise only ever adds to a time."""
-    first, second = np.sort(times)[:2].tolist()  # NaN sorts last
-    return Timing(round(first, 0), round(min(first, second - first), 0))
-
-
-def _unsettled(times: dict[str, list[float]]) -> list[str]:
-    """Those that are noisy, or slower than one that does more; and with them the unchanged one."""
-    best = {name: _best(each) for name, each in times.items()}
-    slack = _SETTLED * best[names.UNCHANGED].time_ns
-    found = [
-        name
-        for name, (time_ns, noise_ns) in best.items()
-        if noise_ns > slack
-        or any(time_ns > best[more].time_ns + slack for more in _LESS_THAN[name] if more in best)
-    ]
-    return list(dict.fromkeys([*found, names.UNCHANGED])) if found else []
+        edits = [Edit(self._survey, batch) for batch in batches]
+        applies = any([self.changes[name](edit) for edit in edits])
+        return [Watch(edit.frame(self._filler)) for edit in edits if applies]

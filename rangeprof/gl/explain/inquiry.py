@@ -1,8 +1,10 @@
 """Everything that `--explain` asks of an open frame."""
 
 import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -20,8 +22,8 @@ from ..replay.workload import Frame
 from ..table import enums as GL
 from ..table import roles
 from ..table.commands import command
-from . import overdraw, touches, waste
-from .edits import Edit, Override
+from . import overdraw, rounds, touches, waste
+from .edits import Edit, Override, Span
 from .experiments import Experiments
 from .survey import Survey
 from .watch import Watch
@@ -36,7 +38,7 @@ _STAGES = {
     GL.COMPUTE_SHADER: "compute",
 }
 _NO_TRIANGLES = GL.POINTS, GL.LINES, GL.LINE_LOOP, GL.LINE_STRIP
-_TIMINGS = 3
+_MOST_TIMINGS, _TIMING_S = 5, 1.0
 _SIDE, _MANY_SHOTS, _MOST_SHOTS, _SHOTS_WITHIN = 800, 80, 1200, 24
 
 
@@ -55,7 +57,7 @@ class Inquiry:
     ) -> None:
         self._frame, self._faults, self._tick = frame, faults, tick
         self._survey = Survey(frame.player, compatibility)
-        self._experiments = Experiments(self._survey, frame.filler, tick)
+        self._experiments = Experiments(self._survey, frame.filler)
         self._rows = {row.path: row for row in frame.layout.rows if row.kind != "draw"}
         by_draw = ranges.layout(frame.player.outline, "draw")[0].rows
         self._pieces = sorted((r for r in by_draw if r.kind == "draw"), key=lambda r: r.spans)
@@ -83,11 +85,22 @@ class Inquiry:
         before, passed = len(survey.album.pictures), self._values.get("samples_passed")
         layers = overdraw.measure(survey, spans, passed, _SIDE) if passed else None
         draws = any(use.work.role == roles.DRAW for s in spans for use in survey.within(s))
-        return self._experiments.run(spans) if draws else {}, layers, survey.album.pictures[before:]
+        timings = rounds.measure(partial(self._trial, spans)) if draws else {}
+        return timings, layers, survey.album.pictures[before:]
+
+    def _trial(self, spans: Sequence[Span], name: str) -> rounds.Trial | None:
+        watches = self._experiments.watches(name, spans)
+
+        def trial() -> float:
+            self._tick()
+            return float(sum(watch.sample()[0] for watch in watches))
+
+        return trial if watches else None
 
     def _times(self, frame: Frame) -> list[float | None]:
         timer, columns = Watch(frame), list[Floats]()
-        for _ in range(_TIMINGS):
+        deadline = time.monotonic() + _TIMING_S
+        while len(columns) < (_MOST_TIMINGS if time.monotonic() < deadline else 1):
             columns.append(timer.sample())
             self._tick()
         medians = quantile(np.ma.masked_invalid(np.column_stack(columns)), 0.5)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_uint32
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ...model.errors import CannotMeasureError
@@ -69,7 +69,7 @@ class Twins:
         }
         self._steps = list(self._calls)
         self._uses = [step for step, call in self._calls.items() if call[0] == "glUseProgram"]
-        self._twin = cache(self._link)
+        self._twin, self._ops = cache(self._link), lru_cache(1)(self._bind_all)
 
     def _link(self, serial: int) -> programs.Program | None:
         """Serial 0 is the fixed function. None if there can be no twin."""
@@ -113,26 +113,33 @@ class Twins:
         binder.programs = own
         return ops
 
+    def _bind_all(self, twins: tuple[int, ...]) -> dict[int, Op]:
+        """Each call that sets or chooses a program, by its step."""
+        chosen = {serial: twin for serial in twins if (twin := self._twin(serial))}
+        ops = self._bound(chosen, [self._use(0), *self._calls.values()])
+        return dict(zip(self._steps, ops[1:], strict=True))
+
     def stand_in(self, edit: Edit, serials: set[int]) -> bool:
         """Within the edit's spans. It does nothing unless each of the programs has a twin."""
         twins = {serial: twin for serial in serials if (twin := self._twin(serial))}
         if not twins or len(twins) < len(serials):
             return False
-        edge = 0
+        calls, own, edge = self._survey.calls, self._survey.player.ops, 0
+        others = self._ops(tuple(sorted(twins)))
         for start, end in edit.spans:
             if start:
-                missed = map(self._calls.__getitem__, self._between(edge, start))
-                edit.after(start - 1, self._bound(twins, [self._use(edge), *missed]))
-            steps = self._between(start, end)
-            inside = [self._use(start), *(self._calls[step] for step in steps)]
-            entering, *ops = self._bound(twins, inside)
-            for step, op in zip(steps, ops, strict=True):
-                if self._survey.calls[step][0] == "@switch":
-                    edit.after(step, [op])
+                missed = map(others.__getitem__, self._between(edge, start))
+                edit.after(start - 1, [*self._bound(twins, [self._use(edge)]), *missed])
+            back = self._bound({}, [self._use(start)])  # with what the programs themselves miss
+            for step in self._between(start, end):
+                if calls[step][0] == "@switch":
+                    edit.after(step, [others[step]])
+                    back += self._bound({}, [self._calls[step]])
                 else:
-                    edit.ops[step] = op
-            edit.before(start, [entering])
-            edit.before(end, self._bound({}, inside))  # which the programs themselves have missed
+                    edit.ops[step] = others[step]
+                    back.append(own[step])
+            edit.before(start, self._bound(twins, [self._use(start)]))
+            edit.before(end, back)
             edge = end
         afresh = self._bound(twins, [c for serial in twins for c in self._contents.get(serial, ())])
         execute(afresh)

@@ -16,7 +16,7 @@ function graph(track, index, length, cursor) {
   const draw = painter(canvas, (context, width, height) => {
     const x = (time) => left + (time / length) * (width - left - 2);
     const y = (value) => height - 20 - (value / top) * (height - 28);
-    for (const value of track.labels ? [0] : ticks(0, top, 3)) {
+    for (const value of track.labels ? [0] : ticks(0, top, 5)) {
       context.fillStyle = colour("rule");
       context.fillRect(left, Math.round(y(value)), width, 1);
       context.fillStyle = colour("faint");
@@ -24,7 +24,7 @@ function graph(track, index, length, cursor) {
       context.fillText(unit === "ns" ? moment(value, top) : text(value), left - 8, y(value));
     }
     context.textAlign = "left";
-    for (const time of ticks(0, length * 0.94, width / 110)) context.fillText(moment(time, length), x(time), height - 7);
+    for (const time of ticks(0, length * 0.94, width / 70)) context.fillText(moment(time, length), x(time), height - 7);
     context.fillStyle = context.strokeStyle = colour(TRACK_TONES[index % TRACK_TONES.length]);
     context.lineWidth = 1.5;
     context.lineJoin = context.lineCap = "round";
@@ -41,8 +41,8 @@ function graph(track, index, length, cursor) {
     context.stroke(line);
     const known = values.filter((value) => value != null);
     if (cursor.time == null) {
-      const usual = text(known.sort((a, b) => a - b)[known.length >> 1] ?? 0);
-      reading.textContent = !known.length ? "no samples" : `median ${usual} · highest ${text(largest(highs))}`;
+      const mean = track.labels ? "" : `mean ${text(sum(known) / known.length)} · `;
+      reading.textContent = known.length ? `${mean}highest ${text(largest(highs))}` : "no samples";
     } else if (times.length) {
       const at = nearest();
       context.fillStyle = colour("ink");
