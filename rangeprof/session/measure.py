@@ -11,7 +11,7 @@ from ..engine.assembly import assemble
 from ..engine.planning import Plan
 from ..model.errors import CannotMeasureError, InputError, Interrupted
 from ..model.profile import Profile
-from . import explain
+from . import detect, explain
 from .children import require_platform
 from .jobs import Jobs
 from .options import Options
@@ -81,7 +81,10 @@ def profile(
         path, environment = target, None
         if isinstance(target, Program):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
-            environment = record(target, path, options, feedback.say).environment
+            found = detect.first_run(target, path, options, asked, feedback, jobs.worker())
+            if isinstance(found, Profile):
+                return found
+            environment = found.environment
         opened = jobs.open(str(path), asked.by, asked.device, environment)
         if options.frame not in (None, opened.frame["number"]):
             raise InputError(f"{path} holds frame {opened.frame['number']}, not {options.frame}")
