@@ -43,6 +43,7 @@ class Timings:
                 self._update_panel()
             screen.viewport = MARGIN, screen.height - MARGIN - HEIGHT, WIDTH, HEIGHT
             self.ctx.enable_only(moderngl.BLEND)
+            self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
             self.overlay.draw(u_panel=self.panel)
             screen.viewport = 0, 0, *screen.size
         rangeprof.frame()

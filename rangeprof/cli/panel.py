@@ -9,7 +9,7 @@ from ..report import live
 
 _SAVE, _RESTORE = "\x1b7", "\x1b8"
 _WHOLE_SCREEN = f"{_SAVE}\x1b[r{_RESTORE}\x1b[J"
-_SPARED, _AROUND = 3, 14  # lines for the program, and those of a view that are no ranges
+_SPARED, _AROUND = 3, 10  # lines for the program, and those of a view that are no rows
 
 
 class Panel:
@@ -24,7 +24,7 @@ class Panel:
 
     @property
     def rows(self) -> int:
-        return max(6, self._size()[1] - _SPARED - _AROUND) if self.visible else 0
+        return max(1, self._size()[1] - _SPARED - _AROUND) if self.visible else 0
 
     def show(self, glance: Profile, now: dict[Path, float] | None = None) -> None:
         columns, screen = self._size()

@@ -29,7 +29,7 @@ def _bars(peaks: list[float | None], top: float, height: int) -> list[str]:
     def cell(value: float | None, row: int) -> str:
         if value is None:
             return " " if row else "?"
-        eighths = max(1, round(value / top * height * 8))
+        eighths = max(1, round(value / top * height * 6.5))  # clear of the graph above
         return _BLOCKS[min(max(eighths - 8 * row, 0), 8)]
 
     return ["".join(cell(value, row) for value in peaks) for row in reversed(range(height))]

@@ -125,7 +125,7 @@ def glance(profile: Profile, width: int, height: int, now: dict[Path, float]) ->
     """The run so far. `now` has the ranges' latest GPU times."""
     timeline = profile.timeline
     assert timeline
-    lines = ["─" * width, *_heading(profile, timeline)]
+    lines = ["─" * width, *(line[:width] for line in _heading(profile, timeline))]
     if timeline.frames:
         lines += ["", *_ranges(profile, timeline, width, now).splitlines()]
     tall = (

@@ -33,7 +33,7 @@ _SAMPLE_S, _PAINT_S = 0.1, 0.25
 class View(Protocol):
     @property
     def rows(self) -> int:
-        """That it has room for; 0 if nobody is looking."""
+        """Of ranges and sampled counters that it has room for; 0 if nobody is looking."""
 
     def show(self, glance: Profile, now: dict[Path, float]) -> None: ...
 
@@ -133,7 +133,10 @@ class _Run:
             if self._sampler and not assembler.complete and sample:
                 self._sampler.sample()
             if view.rows and assembler.history.frames and self._sampler and paint:
-                view.show(self.profile(view.rows), assembler.history.since_last_asked())
+                view.show(
+                    self.profile(max(4, view.rows - len(self._sampler.counters))),
+                    assembler.history.since_last_asked(),
+                )
 
     def profile(self, glance: int | None = None) -> Profile:
         assert self._sampler

@@ -114,10 +114,11 @@ class Lane:
     def _name_anew(self) -> None:
         self._runs.reset()
         # The first draw is also looked for where nothing is named: frame 1 starts there.
-        self._set_naming_traps(NAMING if self._naming or not self._announced else 0)
+        names = self._naming and self.place and self.place.names
+        self._set_naming_traps(NAMING if self.place and (names or not self._announced) else 0)
 
     def retarget(self, redefines: bool) -> None:
-        if self._naming:
+        if self._naming and self.place and self.place.names:
             self._set_naming_traps(NAMING & ~traps.TRANSFERS if self._view == "range" else NAMING)
         if redefines and self.place and self.place.names:
             self.place.names.forget()
