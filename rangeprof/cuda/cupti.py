@@ -46,9 +46,16 @@ def path() -> str:
         raise CannotMeasureError(nvperf.explain(error)) from error
 
 
+def version() -> str:
+    """Of CUDA, as the driver has it."""
+    driver().cuDriverGetVersion(ct.byref(number := ct.c_int()))
+    return f"{number.value // 1000}.{number.value % 1000 // 10}"
+
+
 @cache
 def library() -> ct.CDLL:
-    driver()
+    if float(version()) < 13:
+        raise cannot("old-driver", f"it has CUDA {version()}")
     try:
         return ct.CDLL(path())
     except OSError as error:

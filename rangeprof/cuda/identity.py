@@ -3,7 +3,7 @@
 import ctypes as ct
 from typing import Any
 
-from .cupti import driver
+from .cupti import driver, version
 
 
 def current_ordinal() -> int:
@@ -12,15 +12,14 @@ def current_ordinal() -> int:
 
 
 def describe(ordinal: int) -> dict[str, Any]:
-    name, uuid, version = ct.create_string_buffer(256), ct.create_string_buffer(16), ct.c_int()
+    name, uuid = ct.create_string_buffer(256), ct.create_string_buffer(16)
     driver().cuDeviceGetName(name, len(name), ordinal)
     driver().cuDeviceGetUuid_v2(uuid, ordinal)
-    driver().cuDriverGetVersion(ct.byref(version))
     return {
         "api": "cuda",
         "renderer": name.value.decode(),
         "vendor": "NVIDIA",
-        "version": f"{version.value // 1000}.{version.value % 1000 // 10}",
+        "version": version(),
         "software": False,
         "uuid": uuid.raw.hex(),
         "index": ordinal,

@@ -24,7 +24,7 @@ REASONS = {
     ),
     "cupti-failed": (
         "CUPTI, through which CUDA is followed, failed ({})",
-        "It needs driver 580 or later, and no other CUDA profiler in or around the program.",
+        "Only one CUDA profiler can run in or around a program.",
     ),
     "run-failed": ("run {}", "The other runs are kept. Each run has to do the same work."),
     "needs-another-run": (
