@@ -43,7 +43,7 @@ def small(tmp_path_factory):
         "features.py mapping",
         "features.py queries_and_conditions",
         "features.py client_arrays_and_lists",
-        "es.py unsized_textures",
+        "es.py points_and_depth",
     ],
 )
 def test_a_trace_draws_what_its_program_drew(scene, tmp_path):

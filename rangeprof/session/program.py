@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason
 from .children import ending
 from .deadlock import Deadlock
+from .detect import native_reason
 from .launch import Running, launched
 from .options import Options
 from .target import Program
@@ -20,6 +21,7 @@ from .trigger import Trigger
 GRACE_S = 2.0  # for a program to end by itself once its frame is captured
 _IDLE_S = 10.0  # without a new frame, after which the latest one is taken
 _START_S = 20.0  # for the hook to be loaded into a native program
+_LOOK_S = 0.1  # between looks at the libraries of a native program that has not drawn
 _NOT_LOADED = 127  # the dynamic loader's exit status
 _RECORDER = "rangeprof.gl.capture.agent:Agent"
 
@@ -74,7 +76,7 @@ def _follow(
     running: Running, program: Program, options: Options, idle: float, trigger: Trigger | None
 ) -> dict[str, Any]:
     """The recorder's reports, merged, once the program has ended or is due to be stopped."""
-    deadlock = Deadlock()
+    deadlock, looked = Deadlock(), 0.0
     state: dict[str, Any] = {}
     heard = advanced = time.monotonic()  # any report, and one that told something new
     for report in running.reports():
@@ -91,6 +93,11 @@ def _follow(
         if silent and deadlock.found(running.process.pid, state["gil"]):
             running.process.kill()  # it could run no handler
             raise cannot("gil-deadlock")
+        if program.native and not state.get("worked") and now - looked > _LOOK_S:
+            looked = now
+            with suppress(OSError):
+                maps = Path(f"/proc/{running.pid}/maps").read_text(errors="replace").split()
+                state["libraries"] = state.get("libraries", set()) | set(maps)
         if program.native and not state.get("hooked") and now - heard > _START_S:
             raise _unhooked(program)
         if state.get("settled"):
@@ -110,6 +117,8 @@ def _nothing(
     state: dict[str, Any], status: int | None, program: Program, options: Options, triggered: bool
 ) -> CannotMeasureError:
     frames = state.get("frames", 0)
+    if not state.get("worked") and (other := native_reason(state.get("libraries", ()))):
+        return CannotMeasureError(other)
     if status is None:
         if state.get("worked") and not frames:
             return cannot(
@@ -125,6 +134,8 @@ def _nothing(
         and state.get("wanted_window", program.native and status)
     ):
         return cannot("no-display", "the program's window")
+    if status and program.trace:
+        return cannot("replay-failed", f"of the trace {ending(status)}")
     if status:
         return cannot("program-failed", ending(status))
     if not state.get("hooked"):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.errors import InputError
+from ..model.errors import InputError, cannot
 
 _CALL = rb"(?m)^[^#\n]*(rangeprof\.NAME\(|from rangeprof import .*\bNAME\b)"
 _PYTHON = re.compile(r"python[\d.]*")
@@ -86,6 +86,8 @@ def parse(target: Word | Sequence[Word]) -> Program | Path:
         return path if capture else Program(["-c", _PLAY, str(path)], "", trace=str(path))
     if start.startswith(b"\x7fELF"):
         return _command([str(path.absolute()), *words[1:]])
+    if start.startswith(b"MZ") and path.suffix.lower() == ".exe":
+        raise cannot("direct3d")
     if path.suffix == ".json":
         raise InputError(f"{path} is no program or capture; `rangeprof report` shows a result")
     return Program(words, str(path.resolve().parent))

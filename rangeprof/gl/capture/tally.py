@@ -20,8 +20,18 @@ def target(scope: Scope) -> int:
     return GL.ANY_SAMPLES_PASSED if scope.es else GL.SAMPLES_PASSED
 
 
+def _disturbs(scope: Scope) -> bool:
+    """llvmpipe has a faster way to draw to a window without depth, which counts no samples and
+    which a query can turn off."""
+    query = "glGetNamedFramebufferAttachmentParameteriv", 0, GL.DEPTH
+    exposed = scope.device["software"] and scope.context.drawable
+    return bool(exposed) and not scope.gl.one(*query, GL.FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)
+
+
 def start(scope: Scope) -> None:
     """Call it inside `scope.quiet`, as the other functions too."""
+    if _disturbs(scope):
+        return
     gl = scope.gl
     query = gl.one("glGenQueries", 1)
     gl.errors()

@@ -34,7 +34,9 @@ def verify(
     step, where = 0, ""
     player.reset()
     tally = queries.generate(gl, 1)
-    gl.glBeginQuery(GL.SAMPLES_PASSED, *tally)
+    counts = any(call[0] == "@passed" and call[1] is not None for call in player.capture.calls)
+    if counts:
+        gl.glBeginQuery(GL.SAMPLES_PASSED, *tally)
     for place, call in enumerate(player.capture.calls):
         name = call[0]
         if name in NOTES:
@@ -44,7 +46,7 @@ def verify(
                 for adopted in call[1]:
                     player.bounds.run([adopted])
                 gl.glFinish()
-            elif name == "@passed":
+            elif name == "@passed" and counts:
                 gl.glEndQuery(GL.SAMPLES_PASSED)
                 if call[1] is not None:
                     passed = type(call[1])(queries.results(gl, tally)[0])  # from ES, a bool
@@ -84,7 +86,8 @@ def verify(
             outputs[0, f"a GL error from {name}"] = b"error", b""
         step += 1
         after(step)
-    gl.glEndQuery(GL.SAMPLES_PASSED)
+    if counts:
+        gl.glEndQuery(GL.SAMPLES_PASSED)
     return outputs
 
 

@@ -20,6 +20,7 @@ from ..table.commands import Command, Parameter, command
 from .contexts import Context
 from .events import Address
 from .objects import KINDS, Objects
+from .stream import TraceError
 
 Play = Callable[[Context, list[Any], Any], object]
 # Of the commands that change nothing in a frame, those that later ones depend on.
@@ -118,8 +119,10 @@ class Calls:
             rule = sizes.rule(called, index)
             if rule.is_offset(self._gl):
                 return int(given or 0)
-            if not parameter.output or not rule.size:
-                return None  # the memory that the program pointed at is not in the trace
+            if not rule.size:
+                return None  # a client array, which apitrace gives again with its data
+            if not parameter.output:
+                raise TraceError(f"lacks the memory that {called.name} reads")
             memory = ct.create_string_buffer(max(0, rule.size(self._gl, called.named(tuple(args)))))
             self._kept += [memory] * called.name.endswith(("SelectBuffer", "FeedbackBuffer"))
             return memory

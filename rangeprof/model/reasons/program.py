@@ -17,7 +17,8 @@ REASONS = {
     ),
     "no-gl": (
         "the program {} without making an OpenGL context current through EGL or GLX",
-        "OSMesa, Vulkan and child processes are not seen; for MuJoCo set MUJOCO_GL=egl.",
+        "Vulkan, OpenCL and CUDA programs take `rangeprof profile`, and have no captures. "
+        "OSMesa and a Python program's children are not seen; for MuJoCo set MUJOCO_GL=egl.",
     ),
     "no-work": ("{}", "Choose a frame that draws, with --frame."),
     "no-frame-end": ("{}", "End each frame with a swap, glFinish or rangeprof.frame()."),
