@@ -12,7 +12,6 @@ from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason
 from .children import ending
 from .deadlock import Deadlock
-from .detect import native_reason
 from .launch import Running, launched
 from .options import Options
 from .target import Program
@@ -116,8 +115,10 @@ def _unhooked(program: Program) -> CannotMeasureError:
 def _nothing(
     state: dict[str, Any], status: int | None, program: Program, options: Options, triggered: bool
 ) -> CannotMeasureError:
+    from .detect import native_reason  # which builds on this module
+
     frames = state.get("frames", 0)
-    if not state.get("worked") and (other := native_reason(state.get("libraries", ()))):
+    if not state.get("context") and (other := native_reason(state.get("libraries", ()))):
         return CannotMeasureError(other)
     if status is None:
         if state.get("worked") and not frames:
