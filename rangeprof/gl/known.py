@@ -26,7 +26,7 @@ _HEADERS = {"opengl": b"#version 330 core\n", "gles": b"#version 300 es\nprecisi
 
 def layers(device: dict[str, Any]) -> int:
     """Of full-screen triangles: enough to stand out, and few enough to be quick."""
-    return 8 if device["software"] else 256
+    return 96 if device["software"] else 256
 
 
 def pixels(device: dict[str, Any]) -> int:
@@ -36,7 +36,7 @@ def pixels(device: dict[str, Any]) -> int:
 
 def scene(gl: Api, api: str) -> Callable[[int, int], None]:
     """What draws so many layers over a square of the given side."""
-    stages = {GL.VERTEX_SHADER: "fullscreen.vert", GL.FRAGMENT_SHADER: "solid.frag"}
+    stages = {GL.VERTEX_SHADER: "fullscreen.vert", GL.FRAGMENT_SHADER: "gradient.frag"}
     folder, program = Path(rangeprof.__file__).with_name("shaders"), gl.glCreateProgram()
     bodies = {stage: (folder / f).read_bytes().partition(b"\n")[2] for stage, f in stages.items()}
     compiled = [shaders.compiled(gl, s, _HEADERS[api] + body) for s, body in bodies.items()]

@@ -18,7 +18,8 @@ REASONS = {
     ),
     "no-nvidia-driver": (
         "NVIDIA's driver libraries cannot be loaded ({})",
-        "In a container, pass --gpus all and NVIDIA_DRIVER_CAPABILITIES=graphics,utility.",
+        "This needs an NVIDIA GPU and its driver. In a container, pass --gpus all and "
+        "NVIDIA_DRIVER_CAPABILITIES=all.",
     ),
     "no-nvidia-module": (
         "this machine's NVIDIA GPU is not run by NVIDIA's kernel driver ({})",

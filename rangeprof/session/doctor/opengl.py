@@ -18,7 +18,7 @@ from ..target import Program
 if TYPE_CHECKING:
     from ..replay import Replay
 
-_TRIES = 3
+_TRIES = 10
 
 
 def probe(api: str) -> Iterator[tuple[str, Any]]:
@@ -80,10 +80,11 @@ def _measured(replay: "Replay", counter: str, repeat: int) -> Any:
 
 
 def _timers(replay: "Replay") -> list[Reason]:
-    for _ in range(_TRIES):
-        times = _measured(replay, TIME, 2)
-        _, light, dear = (min(time for time in row if time >= 0) for row in times)
-        if dear > 2 * light:
+    light = dear = float("inf")
+    for _ in range(_TRIES):  # a busy machine only ever adds to a time
+        _, lights, dears = _measured(replay, TIME, 2)
+        light, dear = min(light, *lights), min(dear, *dears)
+        if dear > 1.5 * light:
             return []
     detail = f"{dear:,.0f} ns for much work, and {light:,.0f} ns for little"
     return [reason("failed-self-check", detail)]
