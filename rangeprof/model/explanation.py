@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -127,4 +128,24 @@ def from_json(document: object) -> Explanation:
     """Raises ValueError unless it has the right shape."""
     import msgspec
 
-    return msgspec.convert(document, Explanation)
+    found = msgspec.convert(document, Explanation)
+    events, count = found.events, len(found.events.call)
+    images = [*found.resources, *(image for shot in found.shots for image in shot.images)]
+    pictured: list[Image | Overdraw] = [
+        *images,
+        *(each.overdraw for each in found.ranges if each.overdraw),
+    ]
+    references: list[tuple[Iterable[int | None], int]] = [
+        ([*events.call, *events.role, *events.site], len(events.names)),
+        (events.program, len(found.programs)),
+        ((shot.event for shot in found.shots), count),
+        ((edge for each in found.ranges for span in each.spans for edge in span), count + 1),
+        ((index for each in found.ranges for index in each.resources), len(found.resources)),
+        ((each.picture for each in pictured), len(found.pictures)),
+    ]
+    columns: list[Sized] = [events.role, events.site, events.program, *events.values.values()]
+    if any(len(column) != count for column in columns):
+        raise ValueError("the columns of its events differ in length")
+    if any(not 0 <= i < size for indices, size in references for i in indices if i is not None):
+        raise ValueError("its explanation refers to something that it does not hold")
+    return found

@@ -10,11 +10,11 @@ from ..model.explanation import Cause, Timing, Verdict
 from .text import percent, quantity
 
 # A cause has to take this much of the range's time, and so much more than the next one.
-_LEADS, _MARGIN = 0.4, 0.1
+_LEADS, _MARGIN = 0.5, 0.1
 _MOSTLY = 0.55  # of a fragment shader's time, from which its fetches are the cause
 _SATURATED = 60  # percent of a unit's peak
 _SPECK = 4  # pixels, below which a triangle costs more to set up than to fill
-_MANY_DRAWS = 8
+_MANY_DRAWS = 4
 _LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
 # What is in brackets is said only of a range that has shaders.
 _ADVICE: dict[Cause, str] = {
@@ -25,11 +25,13 @@ _ADVICE: dict[Cause, str] = {
     "geometry": "Draw fewer triangles, by culling or levels of detail[, or make the vertex shader "
     "of {} cheaper].",
     "blending": "Turn blending off for what is opaque, and blend fewer or smaller layers.",
-    "draw submission": "Merge or instance the draws, and sort them by state.",
+    "draw submission": "Merge or instance the draws, and change state and targets less often.",
     "rasterisation": "Draw to a smaller target, cull back faces, or draw fewer thin triangles.",
     "compute shading": "[Make the compute shader of {} cheaper, or ]run fewer threads.",
     "transfers": "Move fewer bytes between the CPU and the GPU, or move them less often.",
 }
+_FEWER_FETCHES = "[Fetch fewer texels in the fragment shader of {}, or ]shade fewer pixels."
+_FEWER_TARGETS = "Write fewer colour targets, in smaller formats, or fewer pixels."
 
 
 class _Part(NamedTuple):
@@ -40,6 +42,7 @@ class _Part(NamedTuple):
     cause: Cause
     evidence: str
     most: float  # that a fix could save
+    advice: str = ""  # where it is not that of the cause
 
 
 def _of(share: float) -> str:
@@ -70,13 +73,22 @@ def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, mo
     cores, filters = _unit(work, "sm"), _unit(work, "tex") or 0
     if cores is not None and cores < _SATURATED / 2:  # they wait, and a second fetch may not show
         fetches = max(fetches, small)
-    if fetches >= _MOSTLY * share or filters >= max(_SATURATED, cores or 0):
-        evidence = f"2×2 textures save {_of(small)} of its time"
-        evidence += "" if added is None else f" and doubling its fetches adds {_of(added - 1)}"
+    textured = fetches >= _MOSTLY * share
+    if max(filters, cores or 0) >= _SATURATED:
+        textured = filters > (cores or 0)
+    if textured:
+        evidence, advice = f"2×2 textures save {_of(small)} of its time", ""
+        if added is not None and small < fetches / 3:  # it is their number that costs
+            evidence, advice = (
+                f"doubling its fetches adds {_of(added - 1)} to its time",
+                _FEWER_FETCHES,
+            )
+        elif added is not None:
+            evidence += f" and doubling its fetches adds {_of(added - 1)}"
         if memory := _memory_bound(work):
             return _Part("texturing", share, "memory bandwidth", evidence + memory, most)
         evidence += _busy(work, "tex", "the busiest texture unit")
-        return _Part("texturing", share, "texturing", evidence, most)
+        return _Part("texturing", share, "texturing", evidence, most, advice)
     evidence = f"a trivial fragment shader saves {_of(share)} of its time"
     if tried.TINY in kept:
         evidence += f" and its fetches take about {_of(fetches)}"
@@ -103,7 +115,7 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
         idle = _unit(work, "dram") is not None and not _memory_bound(work)
         cause: Cause = "rasterisation" if idle else "memory bandwidth"
         evidence += _memory_bound(work)
-        parts.append(_Part("writing colour", plain - bare, cause, evidence, most))
+        parts.append(_Part("writing colour", plain - bare, cause, evidence, most, _FEWER_TARGETS))
     if work.pixels < _SPECK * work.triangles and bare - floor > geometry.share / 2:
         evidence = (
             f"its {quantity(work.triangles, 'count')} triangles cover "
@@ -161,8 +173,10 @@ def _others(work: Workload, left: float, whole_ns: float = 0) -> list[_Part]:
     return parts
 
 
-def _advice(cause: Cause, program: str) -> str:
-    text = re.sub(r"\[(.*)\]", r"\1" if program else "", _ADVICE[cause]).format(repr(program))
+def _advice(part: _Part, program: str) -> str:
+    text = re.sub(r"\[(.*)\]", r"\1" if program else "", part.advice or _ADVICE[part.cause]).format(
+        repr(program)
+    )
     return text[0].upper() + text[1:]
 
 
@@ -197,7 +211,7 @@ def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
         return unclear(f"{_of(first.share)} of its time is {first.name}, and nothing shows why")
     saves = round(min(first.most + noise, 1) * work.time_ns)
     most = f"could save at most {saving(saves, work.frame_ns)}."
-    advice = _advice(first.cause, work.program)
+    advice = _advice(first, work.program)
     if not leads:
         sentence = f"Unclear: no one cause leads ({split}); a fix for the first {most}"
         return Verdict("unclear", sentence, advice, saves, timings)

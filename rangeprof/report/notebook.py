@@ -28,7 +28,7 @@ def dataframe(profile: Profile) -> "DataFrame":
         raise InputError("to_dataframe needs pandas: pip install pandas") from error
 
     def nullable(values: list[float | None]) -> object:
-        return pandas.Series(values, dtype="Float64").convert_dtypes().array
+        return pandas.Series(values, dtype=float).convert_dtypes().array
 
     rows = profile.ranges
     columns: dict[str, object] = {

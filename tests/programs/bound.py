@@ -16,7 +16,7 @@ SIDE = int(256 * SCALE**0.5)
 kit.Context()
 FLAT = "void main() { colour = vec4(uv, 0.5, 0.5); }"
 NOISE = np.random.default_rng(1).random((2048, 2048, 4), np.float32)
-HEAVY = """vec2 z = uv; for (int i = 0; i < 120; ++i) z = sin(z.yx * 3.1 + z) + 0.1;"""
+HEAVY = """vec2 z = uv; for (int i = 0; i < 60; ++i) z = sin(z.yx * 3.1 + z) + 0.1;"""
 
 
 def target(*formats, side=SIDE):
@@ -141,11 +141,11 @@ def small_draws():
 
 
 def copying():
-    source, copy = (kit.buffer(np.ones((8 << 20) * SCALE, np.uint8)) for _ in range(2))
+    source, copy = (kit.buffer(np.ones((4 << 20) * SCALE, np.uint8)) for _ in range(2))
 
     def run():
         for _ in range(3):
-            gl.glCopyNamedBufferSubData(source, copy, 0, 0, (8 << 20) * SCALE)
+            gl.glCopyNamedBufferSubData(source, copy, 0, 0, (4 << 20) * SCALE)
 
     return run
 
@@ -156,8 +156,8 @@ def writing():
     return drawing(body, to=target(*[gl.GL_RGBA32F] * 4), layers=8)
 
 
-def dispatching(body, groups):
-    data = kit.buffer(np.ones(groups * 256 * 8, np.float32))
+def dispatching(body, groups, vectors):
+    data = kit.buffer(np.ones(4 * vectors, np.float32))
     program = kit.compute(f"""layout(local_size_x = 256) in;
     layout(binding = 0) buffer Data {{ vec4 data[]; }};
     void main() {{ uint id = gl_GlobalInvocationID.x; {body} }}""")
@@ -172,19 +172,22 @@ def dispatching(body, groups):
 
 
 def streaming():
-    return dispatching(f"data[id + {2048 * 256 * SCALE}] = data[id];", 2048 * SCALE)
+    half = 2048 * 256 * SCALE
+    return dispatching(f"data[id + {half}] = data[id];", half // 256, 2 * half)
 
 
 def computing():
-    body = "vec4 z = data[id]; for (int i = 0; i < 400; ++i) z = z * z.yzwx + 0.1; data[id] = z;"
-    return dispatching(body, 64 * SCALE * SCALE)
+    body = """vec4 z = data[id % 4];
+    for (int i = 0; i < 400; ++i) z = z * z.yzwx + 0.1;
+    if (z.x == 0) data[0] = z;"""
+    return dispatching(body, 64 * SCALE * SCALE, 4)
 
 
 SCENES = {
     scene.__name__: scene
     for scene in (
-        *(shading, shaded_layers, branching, scattered, filtering, blending, blending_bytes),
-        *(vertices, specks, small_draws, copying, writing, streaming, computing),
+        *(writing, filtering, blending, blending_bytes, vertices, shading, branching),
+        *(shaded_layers, specks, scattered, small_draws, copying, streaming, computing),
     )
 }
 gl.glBindVertexArray(kit.create("VertexArray"))

@@ -11,6 +11,14 @@ _FETCH = re.compile(
 )
 _WHOLE_SAMPLER = re.compile(r"\b[iu]sampler\w+\s+(\w+)")
 _ZERO = "floor(gl_FragCoord.x * 1e-9)"  # which no compiler can tell
+_COLOURED = """
+#if __VERSION__ >= 130
+out mediump vec4 rangeprof_colour;
+#else
+#define rangeprof_colour gl_FragColor
+#endif
+void main() { rangeprof_main(); rangeprof_colour = vec4(1); }
+"""
 
 
 def _bare(source: str) -> str:
@@ -23,6 +31,12 @@ def trivial(source: str, outputs: Sequence[tuple[str, str]]) -> str:
     gradient = "vec4(gl_FragCoord.xy * 0.001, 0.5, 0.5)"
     body = " ".join(f"{name} = {kind}({gradient});" for name, kind in outputs)
     return f"{source}\nvoid main() {{ {body} }}\n" if mains else source
+
+
+def coloured(source: str) -> str:
+    """For one without outputs, which may write no colour at all: it does as before, and does."""
+    source, mains = _MAIN.subn("rangeprof_main", _bare(source))
+    return source + _COLOURED if mains else source
 
 
 def _arguments(source: str, start: int) -> tuple[list[str], int]:

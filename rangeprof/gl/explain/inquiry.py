@@ -16,6 +16,7 @@ from ...model.explanation import Detail, Events, Explanation, Overdraw, Path, Pr
 from ...model.profile import plain, quantile
 from ...model.reasons import Reason
 from ..replay import ranges
+from ..replay.ingredients import STAGES
 from ..replay.outline import Work
 from ..replay.statistics import Statistics
 from ..replay.workload import Frame
@@ -29,14 +30,6 @@ from .survey import Survey
 from .watch import Watch
 
 _STATISTICS = "vertices", "primitives", "clipper_out", "fs_invocations", "samples_passed"
-_STAGES = {
-    GL.VERTEX_SHADER: "vertex",
-    GL.TESS_CONTROL_SHADER: "tessellation control",
-    GL.TESS_EVALUATION_SHADER: "tessellation evaluation",
-    GL.GEOMETRY_SHADER: "geometry",
-    GL.FRAGMENT_SHADER: "fragment",
-    GL.COMPUTE_SHADER: "compute",
-}
 _NO_TRIANGLES = GL.POINTS, GL.LINES, GL.LINE_LOOP, GL.LINE_STRIP
 _MOST_TIMINGS, _TIMING_S = 5, 1.0
 _SIDE, _MANY_SHOTS, _MOST_SHOTS, _SHOTS_WITHIN = 800, 80, 1200, 24
@@ -143,7 +136,7 @@ class Inquiry:
     def _program(self, name: str, serials: tuple[int, ...]) -> Program:
         stages = [
             (
-                _STAGES.get(stage["stage"], "binary"),
+                STAGES.get(stage["stage"], "binary"),
                 bytes(stage.get("source", b"")).decode(errors="replace"),
             )
             for serial in serials

@@ -15,7 +15,7 @@ from ..replay.binder import Op, execute
 from ..snapshot.surfaces import BLIT_STATE
 from ..table import enums as GL
 from ..table import roles
-from . import images, touches
+from . import images, touches, twins
 from .edits import Edit, Override, Span, joined
 from .pictures import heat
 from .survey import Survey, Use
@@ -88,7 +88,10 @@ def measure(
     if not +totals:
         return None
     ((target, total),) = totals.most_common(1)
-    samples = next(use.samples for use in edit.draws() if use.work.target == target)
+    draws = [use for use in edit.draws() if use.work.target == target]
+    samples = draws[0].samples
+    if plain := {use.programs[0] for use in draws if use.programs and not use.colours}:
+        twins.Twins(survey, twins.coloured).stand_in(edit, plain)
     counting: list[Op] = [
         (gl.glEnable, (GL.BLEND,)),
         (gl.glBlendEquation, (GL.FUNC_ADD,)),

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...model.explanation import Image, Shot
 from ..replay.binder import Op
+from ..replay.ingredients import programs_in_use
 from ..replay.outline import NOTES, Work
 from ..replay.player import Player
 from ..replay.targets import drawn_framebuffer
-from ..shaders import STAGE_BITS
 from ..table import enums as GL
 from ..table import names, roles
 from ..table.commands import Call, command
@@ -123,14 +123,6 @@ class Survey:
                 due = None
         self._gl.errors()
 
-    def _programs(self) -> tuple[list[int], bool]:
-        gl = self._gl
-        if program := gl.integer(GL.CURRENT_PROGRAM):
-            return [program], False
-        pipeline = gl.integer(GL.PROGRAM_PIPELINE_BINDING)
-        stages = (gl.one("glGetProgramPipelineiv", pipeline, s) for s in STAGE_BITS if pipeline)
-        return list(filter(None, dict.fromkeys(stages))), bool(pipeline)
-
     def _use(
         self, work: Work, call: Call, previous: Use | None, stale: set[str]
     ) -> tuple[Use, list[int]]:
@@ -138,7 +130,8 @@ class Survey:
         gl, use = self._gl, Use(work)
         buffers, stored = self._own_buffers(work, call), list[int]()
         if work.role in (roles.DRAW, roles.DISPATCH):
-            programs, use.in_pipeline = self._programs()
+            programs = list(programs_in_use(gl))
+            use.in_pipeline = bool(programs) and not gl.integer(GL.CURRENT_PROGRAM)
             use.programs = tuple(self._captured("program", each) for each in programs)
             interfaces = list(map(self._interface, programs))
             buffers += [buffer for each in interfaces for buffer in each.buffers()]

@@ -34,14 +34,23 @@ _TYPES = {
 Rewrite = Callable[[Api, int, str], str]  # of a program's fragment source
 
 
-def trivial(gl: Api, program: int, source: str) -> str:
+def _outputs(gl: Api, program: int) -> list[tuple[str, str]]:
+    """The name and type of each colour output."""
     outputs = []
     for name, kind, length in resources(gl, program, GL.PROGRAM_OUTPUT, GL.TYPE, GL.ARRAY_SIZE):
         stem = name.decode().removesuffix("[0]")
         if stem not in ("gl_FragDepth", "gl_SampleMask"):
             elements = [f"{stem}[{i}]" for i in range(length)] if name.endswith(b"]") else [stem]
             outputs += [(element, _TYPES[kind]) for element in elements]
-    return glsl.trivial(source, outputs)
+    return outputs
+
+
+def trivial(gl: Api, program: int, source: str) -> str:
+    return glsl.trivial(source, _outputs(gl, program))
+
+
+def coloured(gl: Api, program: int, source: str) -> str:
+    return source if _outputs(gl, program) else glsl.coloured(source)
 
 
 def doubled(gl: Api, program: int, source: str) -> str:

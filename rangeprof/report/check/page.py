@@ -51,6 +51,6 @@ def render(comparison: Comparison) -> str:
             }
             for outcome in comparison.ranges
         ],
-        "pictures": list(map(_encoded, getattr(comparison, "pictures", ()))),
+        "pictures": list(map(_encoded, comparison.pictures)),
     }
     return page(shown(data), "comparison")

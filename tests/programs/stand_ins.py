@@ -1,0 +1,30 @@
+"""For a replay's process: the frame's picture, and the same with doubled fetches in each range."""
+
+import ctypes as ct
+
+from rangeprof.gl.explain import twins
+from rangeprof.gl.explain.edits import Edit, joined
+from rangeprof.gl.explain.survey import Survey
+from rangeprof.gl.replay.binder import execute
+from rangeprof.gl.table import enums as GL
+
+
+def pictures(replay):
+    player, survey = replay.player, Survey(replay.player, replay.device["compatibility"])
+    survey.run({}, 0)
+    survey.without_work = player.ops  # so that what follows a range is drawn too
+    doubled, runs = twins.Twins(survey, twins.doubled), [player.ops]
+    for row in replay.frame.layout.rows[1:]:
+        edit = Edit(survey, joined(row.spans))
+        if doubled.stand_in(edit, {use.programs[0] for use in edit.draws() if use.textures}):
+            runs += [edit.ops] * 2  # the second starts from what the first left in the stand-ins
+    return [_drawn(player, ops) for ops in runs]
+
+
+def _drawn(player, ops):
+    player.reset()
+    execute(ops)
+    colour, depth = (ct.create_string_buffer(4 * 64 * 64) for _ in range(2))
+    player.gl.glReadPixels(0, 0, 64, 64, GL.RGBA, GL.UNSIGNED_BYTE, colour)
+    player.gl.glReadPixels(0, 0, 64, 64, GL.DEPTH_COMPONENT, GL.FLOAT, depth)
+    return colour.raw, depth.raw
