@@ -132,3 +132,24 @@ def test_the_programs_own_queries_do_not_clash(script):
     profile = rangeprof.profile([program, f"{program}.done"], counters="samples_passed", wait=True)
     assert profile["inside"].values["samples_passed"] == 64 * 64
     assert Path(f"{program}.done").exists()
+
+
+def test_a_rectangle_that_is_flushed_alone_in_a_window_without_depth(script):
+    program = script(
+        """
+        import kit
+        from kit import EGL, gl
+        real, unwanted = kit._attributes, (EGL.EGL_DEPTH_SIZE, EGL.EGL_STENCIL_SIZE)
+        kit._attributes = lambda *v: real(*(a * (b not in unwanted) for a, b in zip(v, (0, *v))))
+        context = kit.Context(window=True, size=256)
+        gl.glDisable(gl.GL_DITHER)
+        gl.glUseProgram(kit.program("void main() { colour = vec4(1); }"))
+        for _ in range(3):
+            kit.draw()
+            gl.glFinish()
+        context.swap()
+        """,
+        bare=True,
+    )
+    profile = rangeprof.profile(program, frame=1, frame_end="swap", counters="samples_passed")
+    assert profile[()].values["samples_passed"] == 3 * 256 * 256

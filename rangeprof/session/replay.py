@@ -103,7 +103,7 @@ class Replay:
         rows = [Range(row.path, row.count, row.kind) for row in layout.rows]
         device = device | (self.gpu.describe() if self.gpu else {})
         device["api"] = "gles" if capture.device.get("api") == "gles" else "opengl"
-        if why := access.misplaced(device):
+        if choice is None and (why := access.misplaced(device)):
             device["misplaced"] = str(why)
         warnings = [device.get("misplaced"), watchdog.warning(self.gpu, *first.slowest())]
         return Opened(

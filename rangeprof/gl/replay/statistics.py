@@ -6,12 +6,14 @@ from contextlib import ExitStack
 import numpy as np
 
 from ...engine.interfaces import Collected, Job
+from ...engine.layout import Layout, Row
 from ...model.counters import PORTABLE, Counter
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason, reason
 from ..api import Api
 from ..shaders import own_program
 from ..table import enums as GL
+from ..table import roles
 from . import queries
 from .workload import Frame
 
@@ -86,6 +88,20 @@ def self_check(gl: Api) -> dict[str, Reason]:
     return faults
 
 
+def _countable(frame: Frame) -> Frame:
+    """The frame, cut after each piece of work if its counts would otherwise come out short.
+
+    In a window without depth, llvmpipe takes a short cut that counts nothing for any batch of
+    draws that it flushes without a query's beginning or end in it.
+    """
+    window, work = frame.player.capture.window, frame.player.outline.work
+    if frame.filler or not window or window["depth"]:
+        return frame
+    pieces = Row((), "frame", [(0, each.end) for each in work if each.role == roles.DRAW])
+    layout = Layout([*frame.layout.rows, pieces], [each.start for each in work])
+    return Frame(frame.player, layout, None, frame.trail)
+
+
 class Statistics:
     """Queries of one target cannot nest, so each interval has its own. Counts add up exactly."""
 
@@ -99,7 +115,7 @@ class Statistics:
         return [Job("statistics", tuple(counters), passes=1, repeats=1)]
 
     def collect(self, job: Job, tick: Callable[[], object]) -> Collected:
-        frame, targets = self._frame, [TARGETS[name] for name in job.counters]
+        frame, targets = _countable(self._frame), [TARGETS[name] for name in job.counters]
         gl, layout = frame.player.gl, frame.layout
         pool = queries.generate(gl, _RING * len(targets))
         busy, values = [*layout.busy, False], list[int]()
@@ -128,6 +144,5 @@ class Statistics:
         tick()
         counts = np.zeros((len(layout.busy), len(targets)))
         counts[layout.busy] = np.reshape(values, (-1, len(targets)))
-        return Collected(
-            {n: layout.total(c)[:, None] for n, c in zip(job.counters, counts.T, strict=True)}
-        )
+        totals = (layout.total(c)[: len(self._frame.layout.rows), None] for c in counts.T)
+        return Collected(dict(zip(job.counters, totals, strict=True)))
