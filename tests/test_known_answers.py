@@ -141,7 +141,7 @@ def test_a_rectangle_that_is_flushed_alone_in_a_window_without_depth(script):
         from kit import EGL, gl
         real, unwanted = kit._attributes, (EGL.EGL_DEPTH_SIZE, EGL.EGL_STENCIL_SIZE)
         kit._attributes = lambda *v: real(*(a * (b not in unwanted) for a, b in zip(v, (0, *v))))
-        context = kit.Context(window=True, size=256)
+        context = kit.Context(compatibility=True, window=True, size=256)
         gl.glDisable(gl.GL_DITHER)
         gl.glUseProgram(kit.program("void main() { colour = vec4(1); }"))
         for _ in range(3):
