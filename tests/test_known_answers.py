@@ -100,7 +100,7 @@ def test_a_parent_is_not_lengthened_by_timing_its_draws(script, tmp_path):
     program = script("""
         gl.glViewport(0, 0, 2, 2)
         with rangeprof.range("tiny"):
-            for _ in range(2000):
+            for _ in range(5000):
                 kit.gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
     """)
     capture = rangeprof.capture(program, tmp_path / "a.rpcap")

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from rangeprof import InputError
+from rangeprof.engine import planning
 from rangeprof.engine.layout import Layout, Row
 from rangeprof.model.counters import PORTABLE, PRESETS
 from rangeprof.model.errors import CannotMeasureError
 from rangeprof.nvidia import source
-from rangeprof.nvidia.catalogue import catalogue
+from rangeprof.nvidia.catalogue import Catalogue, catalogue
 from rangeprof.nvidia.formulas import CHIPS, Formula, check_name, formula
+from rangeprof.nvidia.nvperf import NvperfError
 from rangeprof.nvidia.windows import Sample
 
 HARDWARE = [name for name, counter in PORTABLE.items() if counter.source == "hardware"]
@@ -120,3 +122,21 @@ def test_work_in_the_empty_windows_means_another_process(monkeypatch):
     assert "in 8 of 9 samples" in collected.notes[0]
     with pytest.raises(CannotMeasureError, match="gpu-shared"):
         hardware.collect(job, None)
+
+
+def test_a_counter_that_cannot_be_scheduled_is_named_and_the_rest_are_planned(monkeypatch):
+    chip = Catalogue("AD102")
+
+    def schedule(metrics, real=chip.schedule):
+        if "l1tex__t_bytes.sum" in metrics or len(metrics) > 2:  # each alone, with the witness
+            raise NvperfError("RawMetricsConfig_AddMetrics", 1)
+        return real(metrics)
+
+    monkeypatch.setattr(chip, "schedule", schedule)
+    frame = SimpleNamespace(layout=Layout([Row((), "frame", [(0, 1)])], [0]))
+    names = ["l1_bytes", "pixel_threads", "dram_read_bytes"]
+    plan = planning.plan(names, {"hardware": source.HardwareSource(0, chip, frame)}, 1)
+    assert {name: why.code for name, why in plan.unavailable.items()} == {
+        names[0]: "cannot-schedule"
+    }
+    assert {job.counters for job in plan.jobs} == {(names[1],), (names[2],)}

@@ -19,6 +19,7 @@ from .windows import Sample, Windows
 
 _REPEATS = 3
 _MOST_POLLUTED = 8
+_MOST_PASSES = 256  # of a job; all of an H100's counters together take about 100
 _LONG_PLAN, _SPARE_PASSES = 8, 0.25  # passes, and the share more that splitting them may cost
 # Zero on an idle GPU and the same in every run of a frame, unless another process adds to it.
 WITNESS = "sm__inst_executed.sum"
@@ -31,18 +32,25 @@ def schedule(chip: Catalogue, counters: tuple[str, ...]) -> Schedule:
     return chip.schedule(dict.fromkeys([*metrics, WITNESS]))
 
 
+def _passes(chip: Catalogue, counters: tuple[str, ...]) -> int:
+    """Past the limit, if the library cannot schedule them at all."""
+    try:
+        return schedule(chip, counters).passes
+    except NvperfError:
+        return _MOST_PASSES + 1
+
+
 def groups(chip: Catalogue, counters: tuple[str, ...]) -> list[tuple[str, ...]]:
     """A long plan in parts, so that a fault in a late pass spares the counters of early ones."""
-
-    def passes(group: tuple[str, ...]) -> int:
-        return schedule(chip, group).passes
-
+    passes = partial(_passes, chip)
     pending, parts, spare = [counters], [], int(passes(counters) * _SPARE_PASSES)
     while pending:
         group = pending.pop(0)
         halves = group[: len(group) // 2], group[len(group) // 2 :]
         long = len(group) > 1 and passes(group) > _LONG_PLAN
-        if long and (cost := sum(map(passes, halves)) - passes(group)) <= spare:
+        if long and passes(group) > _MOST_PASSES:
+            pending += halves
+        elif long and (cost := sum(map(passes, halves)) - passes(group)) <= spare:
             spare -= cost
             pending += halves
         else:
@@ -62,6 +70,8 @@ class HardwareSource:
         found = formula(self._chip, name)
         if isinstance(found, Reason):
             return found
+        if _passes(self._chip, (name,)) > _MOST_PASSES:
+            return reason("cannot-schedule", f"{self._chip.chip} in {_MOST_PASSES} passes")
         self._formulas[name] = found
         return found.counter
 

@@ -71,6 +71,7 @@ REASONS = {
     ),
     "sampler-failed": ("NVIDIA's sampler failed ({})", REPORT),
     "not-on-chip": ("{} has no such counter", "`rangeprof counters` lists what it has."),
+    "cannot-schedule": ("NVIDIA's library cannot collect it on {}", "Ask for another counter."),
     "window-metric": (
         "it describes the sampling window, which holds idle time, and not the range",
         "Use gpu_time_ns, or the .sum or .pct_of_peak_sustained_elapsed form of a counter.",
