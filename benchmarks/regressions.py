@@ -104,13 +104,13 @@ def main() -> None:
             load = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(load.kill)
         bench = Bench(Path(folder), a.size, a.budget)
+        bench.series("unchanged", a.unchanged)
         shader = blames("lighting", "gpu_time_ns", "the fragment shader of lighting changed")
         bench.series("slower lighting", a.slower, f"--slow-lighting {a.turns}", shader)
         draw = blames("shadow", "draws", "1 glDrawElementsInstanced added")
         bench.series("one more draw", a.planted, "--extra-draw", draw)
         target = blames("shadow", "samples_passed", "1024×1024 DEPTH24 to 2048×2048")
         bench.series("doubled shadow map", a.planted, "--shadow-size 2048", target)
-        bench.series("unchanged", a.unchanged)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import textwrap
 from xml.etree import ElementTree
 
 import pytest
-from conftest import DEMOS, ROOT, cli
+from conftest import DEMOS, PROGRAMS, ROOT, cli
 
 import rangeprof
 
@@ -78,6 +78,7 @@ def test_a_script_is_captured_at_the_frame_of_the_other_side(script, tmp_path):
         assert (result.exit_code, result[()].findings["draws"].estimate.candidate.value) == (0, 2)
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_the_recipe_in_the_docs_catches_an_added_draw(tmp_path):
     """On a smaller scene, and by its counts."""
     recipe = re.search(r"(?s)run: \|\n(.*?)\n +- if", (ROOT / "docs" / "check.md").read_text())[1]
@@ -129,3 +130,14 @@ def test_instructions_are_compared_on_a_gpu(script):
     result = rangeprof.check([program, "100"], [program, "110"], COUNTS)
     verdicts = [result[name].findings["instructions"].verdict for name in ("dear", "other")]
     assert verdicts == ["regressed", "within budget"]
+
+
+def test_programs_of_other_apis_are_run_in_turns():
+    pytest.importorskip("pyopencl")
+    sides = ([PROGRAMS / "cl_known.py", scene] for scene in ("wider", "frames"))
+    result = rangeprof.check(
+        *sides, time_limit=0, counters="gpu_time_ns,cs_invocations", budgets={"time": "100000%"}
+    )
+    assert (result.exit_code, result.pairs >= 4) == (1, True)
+    assert result[()].findings["cs_invocations"].verdict == "regressed"
+    assert result[()].findings["gpu_time_ns"].estimate.baseline > 0

@@ -181,6 +181,15 @@ def test_a_check_that_compared_nothing_does_not_pass():
     assert ElementTree.fromstring(junit.render(result))[0].get("errors") == "1"
 
 
+def test_each_thing_that_saved_results_cannot_show_has_its_reason():
+    live, slow = edited(), edited(1.3, clocks={"sm_mhz": 1400})
+    live.replay["live"] = True
+    assert rangeprof.check(H100, live).unavailable[TIME].code == "other-method"
+    assert [why.code for why in rangeprof.check(H100, slow).doubts] == ["may-be-drift"]
+    lacking = rangeprof.check(H100, H100, {"l1_bytes": "5%"})
+    assert (lacking.exit_code, lacking.unavailable["l1_bytes"].code) == (3, "not-in-result")
+
+
 def test_an_unfaithful_replay_does_not_pass():
     side = edited()
     side.replay |= {"matches_original": False, "repeatable": True}

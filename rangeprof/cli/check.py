@@ -37,6 +37,7 @@ def options(command: ArgumentParser) -> None:
     )
     add("--format", choices=_REPORTS, help="default: by FILE's ending, else table")
     add("-o", "--output", action="append", metavar="FILE", help="write here; it can be repeated")
+    add("--api", help="opengl, vulkan, opencl or cuda (default: what the programs use)")
     arguments.device(command)
     arguments.frame(command)
     add("baseline", metavar="BASELINE", help=_SIDE)
@@ -50,7 +51,7 @@ def run(a: Namespace) -> int:
         for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
             output.check(file, source)
     choice = replace(arguments.frame_choice(a), output_to_stderr=True)
-    terms = check.Terms(check.budgets_for(a.budgets, a.counters), choice, a.device, a.time_limit)
+    terms = check.terms_of(a.budgets, a.counters, choice, a.device, a.api, a.time_limit)
     with closing(Console()) as console:
         result = check.compare(a.baseline, a.candidate, terms, console)
     for file in a.output or [None]:

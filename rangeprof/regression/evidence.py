@@ -35,7 +35,7 @@ class Evidence:
             if (why := comparable.obstacle(sides, name))
             and not (paired and name == TIME and why.code == "not-in-result")
         }
-        self._counters = [name for name in budgets.counters if name not in self._unavailable]
+        self.counters = [name for name in budgets.counters if name not in self._unavailable]
         self._samples = [defaultdict[tuple[RangePath, str], list[float]](list) for _ in sides]
         self._pairs = defaultdict[Match, list[tuple[float, float]]](list)
         self._counted: dict[Match, dict[str, Finding]] = {}
@@ -50,7 +50,7 @@ class Evidence:
     def add_counts(self, side: int, profile: Profile, *, times: bool = False) -> None:
         """From another replay or run of that side."""
         self._counted.clear()
-        for name in profile.counters.keys() & self._counters:
+        for name in profile.counters.keys() & self.counters:
             rows = profile.samples[name].tolist() if times or name != TIME else []
             for row, samples in zip(profile.ranges, rows, strict=False):
                 self._samples[side][row.path, name] += [s for s in samples if s is not None]
@@ -73,7 +73,7 @@ class Evidence:
         return (
             name
             for name, budget in self._budgets[rows].items()
-            if name in self._counters
+            if name in self.counters
             and rows.candidate is not None
             and (rows.baseline is not None or budget.limit is not None)
         )
@@ -164,12 +164,13 @@ class Evidence:
         keys = "device", "frame", "replay"
         result = Comparison(
             [{key: getattr(side, key) for key in keys} for side in self._sides],
-            {name: PORTABLE.get(name) or self._sides[1].counters[name] for name in self._counters},
+            {name: PORTABLE.get(name) or self._sides[1].counters[name] for name in self.counters},
             outcomes,
             {
                 name: why
                 for name, why in self._unavailable.items()
-                if why.code != "not-in-result" or name in (TIME, *self._required)
+                if why.code not in ("not-in-result", "not-in-api")
+                or name in (TIME, *self._required)
             },
             self._required,
             pairs=self.pairs,

@@ -84,7 +84,10 @@ def summarise(baseline: Floats, candidate: Floats, *, software: bool) -> tuple[f
     if not software:
         before, after = (float(np.fmin.reduce(side)) for side in (baseline, candidate))
         return before, after - before
-    return median(baseline.tolist()), median((candidate - baseline).tolist())
+    valid = ~np.isnan(changes := candidate - baseline)
+    if not valid.any():
+        return math.nan, math.nan
+    return median(baseline[valid].tolist()), median(changes[valid].tolist())
 
 
 def paired(pairs: Floats, ranges: int) -> Estimate | None:

@@ -1,7 +1,7 @@
 """A regression check: count first, and then time the ranges for as long as they are in doubt."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,10 +25,12 @@ from . import measure, request, sides
 from .api import Quiet
 from .children import require_platform
 from .contender import Captured
+from .detect import first_run
 from .duel import Duel
 from .measure import Feedback, Measurement
 from .options import Options
 from .program import record
+from .rematch import SILENT, Rematch
 from .target import Program
 
 T = TypeVar("T")
@@ -45,6 +47,7 @@ class Terms:
     options: Options
     device: str | None = None
     time_limit: float = TIME_LIMIT_S
+    api: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.time_limit <= 10**6:
@@ -53,13 +56,18 @@ class Terms:
             raise InputError("every counter is off, which leaves nothing to check")
 
 
-def budgets_for(given: Given, counters: str | Sequence[str] | None) -> Budgets:
-    """From a table, a file or the project, and for these counters alone if any are named."""
-    found = load(given)
-    if counters is None:
-        return found
-    asked, required = request.measurement(counters, "range", None, None)
-    return found.only(asked.counters, required)
+def terms_of(
+    budgets: Given,
+    counters: str | Sequence[str] | None,
+    options: Options,
+    device: str | int | None,
+    api: str | None,
+    time_limit: float,
+) -> Terms:
+    """From what a user gave, checked before anything runs."""
+    asked, required = request.measurement(counters, "range", None, device, api)
+    held = load(budgets) if counters is None else load(budgets).only(asked.counters, required)
+    return Terms(held, options, asked.device, time_limit, asked.api)
 
 
 def check(
@@ -71,6 +79,7 @@ def check(
     time_limit: float = TIME_LIMIT_S,
     frame: int | None = None,
     device: str | int | None = None,
+    api: str | None = None,
     frame_end: str | None = None,
     wait: bool = False,
     timeout: float = TIMEOUT_S,
@@ -80,11 +89,8 @@ def check(
     A side is a target as for `profile`, a saved result or a Profile. `budgets` is a TOML file, or
     its table. A regression raises nothing: look at the result's `verdict` or `exit_code`.
     """
-    options, choice = (
-        Options(frame, frame_end, wait, timeout),
-        None if device is None else str(device),
-    )
-    terms = Terms(budgets_for(budgets, counters), options, choice, time_limit)
+    options = Options(frame, frame_end, wait, timeout)
+    terms = terms_of(budgets, counters, options, device, api, time_limit)
     return compare(baseline, candidate, terms, Quiet())
 
 
@@ -114,15 +120,30 @@ class _Check:
         """The frame that the user asked for, or this one if the program has it, or a steady one."""
         options = self._terms.options
         try:
-            return run(replace(options, frame=options.frame or frame))
+            return run(
+                replace(options, frame=frame, trigger=False)
+                if frame and not options.frame
+                else options
+            )
         except CannotMeasureError as error:
             if options.frame or not frame or error.reason.code not in _NO_SUCH_FRAME:
                 raise
         return run(options)
 
-    def _capture(self, program: Program, frame: int | None, *, quietly: bool = False) -> Captured:
-        path, say = next(self._paths), (lambda message: None) if quietly else self._feedback.say
-        recorded = self._at_frame(partial(record, program, path, say=say), frame)
+    def _run(self, program: Program, frame: int | None, feedback: Feedback) -> Captured | Profile:
+        """An OpenGL program gives a capture, and any other its counts."""
+        path, terms = next(self._paths), self._terms
+        asked = Measurement(terms.budgets.counters, device=terms.device, api=terms.api)
+        found = self._at_frame(
+            partial(first_run, program, path, asked=asked, feedback=feedback), frame
+        )
+        if isinstance(found, Profile):
+            return found
+        return Captured(path, found.frame["number"], found.environment)
+
+    def _recapture(self, program: Program, frame: int) -> Captured:
+        path = next(self._paths)
+        recorded = self._at_frame(partial(record, program, path, say=SILENT.say), frame)
         return Captured(path, recorded.frame["number"], recorded.environment)
 
     def _saved(self, path: Path) -> Captured:
@@ -131,23 +152,15 @@ class _Check:
             raise InputError(f"{path} holds frame {number}, not {wanted}")
         return Captured(path, number)
 
-    def _captures(self, given: Sequence[Program | Path]) -> list[Captured]:
-        """Of one frame number, as far as the sides allow: a scene moves from frame to frame."""
-        saved = {side: self._saved(side) for side in given if isinstance(side, Path)}
-        number = next((each.number for each in saved.values()), None)
-        found = [saved[s] if isinstance(s, Path) else self._capture(s, number) for s in given]
-        for at, side in enumerate(given):
-            other = found[1 - at].number
-            if isinstance(side, Program) and not saved and found[at].number < other:
-                found[at] = self._capture(side, other, quietly=True)
-        return found
-
     def against_saved(self, given: Sequence[sides.Side]) -> Comparison:
         terms, saved = self._terms, next(side for side in given if isinstance(side, Profile))
         view = next((row.kind for row in saved.ranges if row.kind in VIEWS), "range")
         held = [name for name in terms.budgets.counters if name in saved.counters]
         asked = Measurement(
-            [*dict.fromkeys([*held, *terms.budgets.named])] or [TIME], view, device=terms.device
+            [*dict.fromkeys([*held, *terms.budgets.named])] or [TIME],
+            view,
+            device=terms.device,
+            api=terms.api,
         )
         profiles = []
         for side in given:
@@ -161,18 +174,51 @@ class _Check:
 
     def interleaved(self, given: Sequence[Program | Path]) -> Comparison:
         require_platform()
-        terms, captures = self._terms, self._captures(given)
+        saved = {side: self._saved(side) for side in given if isinstance(side, Path)}
+        number = next((each.number for each in saved.values()), None)
+        found = [
+            saved[side] if isinstance(side, Path) else self._run(side, number, self._feedback)
+            for side in given
+        ]
+        programs = {at: side for at, side in enumerate(given) if isinstance(side, Program)}
+        captures = [each for each in found if isinstance(each, Captured)]
+        profiles = [each for each in found if isinstance(each, Profile)]
+        if captures and profiles:
+            raise InputError(f"one side uses OpenGL, and the other {profiles[0].device['api']}")
+        if profiles:
+            return self._rerun([*programs.values()], profiles)
+        latest = max(each.number for each in captures)
+        for at, program in programs.items():  # a scene moves from frame to frame
+            if not saved and captures[at].number < latest:
+                captures[at] = self._recapture(program, latest)
+        return self._replay(programs, captures)
+
+    def _rerun(self, programs: list[Program], profiles: list[Profile]) -> Comparison:
+        terms = self._terms
+        evidence = Evidence(profiles, terms.budgets, paired=True)
+        rematch = Rematch(programs, profiles, terms.options, terms.device)
+        self._retake(evidence, (0, 1), rematch.run)
+        self._time(evidence, rematch.time)
+        return evidence.comparison({})
+
+    def _replay(self, programs: dict[int, Program], captures: list[Captured]) -> Comparison:
+        terms = self._terms
+
+        def retake(side: int, counters: list[str]) -> Profile:
+            return duel.count_other(
+                self._recapture(programs[side], captures[side].number), counters
+            )
+
         with closing(Duel(captures, terms.device, terms.options.timeout)) as duel:
-            duel.open(for_timing=TIME in terms.budgets.counters)
-            evidence = Evidence(duel.count(terms.budgets.counters), terms.budgets, paired=True)
+            evidence = Evidence(duel.open(terms.budgets.counters), terms.budgets, paired=True)
             self._recount(duel, evidence)
-            self._retake(duel, evidence, given, captures)
+            self._retake(evidence, programs, retake)
             self._time(evidence, duel.time)
             regressed = evidence.regressed()
             result = evidence.comparison(duel.causes(regressed) if regressed else {})
             result.pictures = duel.pictures() if regressed else []
-            result.cpu_time = bool(result.pairs) and evidence.software and host.counts_cpu_time()
-            return result
+        result.cpu_time = bool(result.pairs) and evidence.software and host.counts_cpu_time()
+        return result
 
     def _recount(self, duel: Duel, evidence: Evidence) -> None:
         """A GPU's races can change what it shades. Hardware counters come with their repeats."""
@@ -183,19 +229,16 @@ class _Check:
 
     def _retake(
         self,
-        duel: Duel,
         evidence: Evidence,
-        given: Sequence[Program | Path],
-        captures: Sequence[Captured],
+        programs: Collection[int],
+        run: Callable[[int, list[str]], Profile],
     ) -> None:
-        """A program that follows the clock or chance draws another frame in each run."""
-        counters = [n for n in self._terms.budgets.counters if source_of(n) != "hardware"]
-        for _ in range(_MOST_RETAKES if evidence.counters_with(REGRESSED) else 0):
-            for side, program in enumerate(given):
-                if isinstance(program, Program):
-                    take = self._capture(program, captures[side].number, quietly=True)
-                    evidence.add_counts(side, duel.count_other(take, counters))
-                    take.path.unlink()
+        """A program that follows the clock or chance does other work in each run."""
+        suspects = evidence.counters_with(REGRESSED)
+        quick = [name for name in evidence.counters if source_of(name) in ("calls", "statistics")]
+        for _ in range(_MOST_RETAKES if suspects else 0):
+            for side in programs:
+                evidence.add_counts(side, run(side, [*dict.fromkeys([*quick, *suspects])]))
             if not evidence.counts_vary:
                 break
 

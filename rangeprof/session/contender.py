@@ -31,6 +31,7 @@ class Contender:
 
     def __init__(self, timeout: float) -> None:
         self._worker = Worker(timeout)
+        self._planned: tuple[Sequence[str], Plan] | None = None
 
     def close(self) -> None:
         self._worker.close()
@@ -47,12 +48,14 @@ class Contender:
         )
 
     def plan(self, counters: Sequence[str]) -> Plan:
-        plan: Plan = self._worker.call("plan", counters, None)
-        return plan
+        if self._planned is None or self._planned[0] != counters:
+            self._planned = counters, self._worker.call("plan", counters, None)
+        return self._planned[1]
 
-    def count(self, plan: Plan) -> Profile:
+    def count(self, counters: Sequence[str]) -> Profile:
         """The time is only probed: if it can be had, it is left out."""
-        opened, jobs = self.opened, [job for job in plan.jobs if job.source != "timer"]
+        opened, plan = self.opened, self.plan(counters)
+        jobs = [job for job in plan.jobs if job.source != "timer"]
         outcomes: list[Collected | Reason] = []
         for job in jobs:
             try:

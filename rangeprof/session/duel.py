@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..engine.layout import Floats
 from ..gl import rpcap
+from ..model.counters import TIME
 from ..model.profile import Profile
 from ..regression import causes
 from ..regression.evidence import Pair
@@ -24,9 +25,9 @@ from .contender import Captured, Contender
 T = TypeVar("T")
 R = TypeVar("R")
 
-_LEAST_TURNS, _MOST_TURNS = 5, 30
+_LEAST_TURNS, _MOST_TURNS = 4, 30
 _MANY_RANGES = 25
-_MOST_AT_ONCE = 8  # pairs
+_MOST_AT_ONCE = 6  # pairs
 _MEMORY, _CONTEXT = 2 << 30, 64 << 20  # bytes, for all that are open at once and for an empty one
 
 
@@ -60,26 +61,30 @@ class Duel:
         self._timed = False  # whether the batch has been
         self._stops: dict[tuple[Match, ...], bool] = {}
 
-    def open(self, *, for_timing: bool) -> None:
+    def open(self, counters: Sequence[str]) -> list[Profile]:
+        """Each side's counts."""
         size = sum(_size(rpcap.read(side.path)) + _CONTEXT for side in self._sides)
         most = min(_MOST_AT_ONCE, len(os.sched_getaffinity(0)) // 2, _MEMORY // size)
-        self._at_once = max(1, most * for_timing)
-        self._renew()
+        self._at_once = max(1, most * (TIME in counters))
+        self._renew(counters)
         old, new = (each.opened.device for each in self._batch[:2])
         if (old["uuid"], old["renderer"]) != (new["uuid"], new["renderer"]):
             self._device = new["uuid"] or new["renderer"]
-            self._renew()
+            self._renew(counters)
         self._first = self._batch[:2]
+        return self.count(counters)
 
-    def _renew(self) -> None:
+    def _renew(self, counters: Sequence[str] = ()) -> None:
+        def load(at: int) -> None:
+            self._batch[at].open(self._sides[at % 2], self._device, self._variables)
+            if counters and at < 2:  # while the others open
+                self._batch[at].plan(counters)
+
         began = time.monotonic()
         _together(Contender.close, [each for each in self._batch if each not in self._first])
         self._batch = []
         self._batch += (Contender(self._timeout) for _ in range(2 * self._at_once))
-        _together(
-            lambda at: self._batch[at].open(self._sides[at % 2], self._device, self._variables),
-            range(len(self._batch)),
-        )
+        _together(load, range(len(self._batch)))
         self._opening_s = time.monotonic() - began
 
     def close(self) -> None:
@@ -87,13 +92,12 @@ class Duel:
 
     def count(self, counters: Sequence[str]) -> list[Profile]:
         """One side after the other, since hardware counters see the whole GPU."""
-        plans = _together(lambda each: each.plan(counters), self._first)
-        return [each.count(plan) for each, plan in zip(self._first, plans, strict=True)]
+        return [each.count(counters) for each in self._first]
 
     def count_other(self, take: Captured, counters: Sequence[str]) -> Profile:
         with closing(Contender(self._timeout)) as contender:
             contender.open(take, self._device, self._variables)
-            return contender.count(contender.plan(counters))
+            return contender.count(counters)
 
     def _can_stop_early(self, timed: tuple[Match, ...]) -> bool:
         """It is tried on processes that are about to be closed, since it may spoil them."""

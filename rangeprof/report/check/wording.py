@@ -106,7 +106,7 @@ def details(comparison: Comparison) -> Iterator[Detail]:
     for verdict in REGRESSED, INCONCLUSIVE, IMPROVED:
         inner = _within(comparison, verdict)
         chosen = [outcome for outcome in comparison.ranges if outcome.verdict == verdict]
-        for outcome in sorted(chosen, key=lambda each: each.path in inner):
+        for outcome in sorted(chosen, key=lambda each: len(inner.get(each.path, ()))):
             held = inner.get(outcome.path, [])
             told = {cause for each in held for cause in each.causes}
             causes = [_shown(cause) for cause in outcome.causes if cause not in told]
