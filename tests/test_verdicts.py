@@ -68,6 +68,15 @@ def test_nineteen_verdicts_in_twenty_are_right(change, noise, outliers, verdict)
     assert found.count(verdict) >= 190
 
 
+def test_negligible_growth_and_doubt_hold_nothing_up():
+    def verdict(change, margin):
+        found = statistics.Estimate(100, *[statistics.Interval(change, margin, margin)] * 2)
+        return judge(found, FIVE, negligible=8).verdict
+
+    assert [verdict(7, 0), verdict(0, 15)] == ["within budget"] * 2
+    assert [verdict(9, 0), verdict(9, 2), verdict(0, 17)] == ["regressed", *["inconclusive"] * 2]
+
+
 def test_noise_does_not_pass():
     pairs = np.array([[100, change] for change in (-30, 30) * 5], float)
     assert judge(statistics.paired(pairs, 1), FIVE).verdict == "inconclusive"

@@ -27,16 +27,16 @@ class Finding(NamedTuple):
     settled: bool = True  # more samples would not change the verdict
 
 
-def _beyond(excess: Interval, allowed: float) -> str:
+def _beyond(excess: Interval, allowed: float, negligible: float = 0) -> str:
     """It is a regression only if it is over the budget, and is real beyond all doubt."""
     low, high = excess.bounds
     if low > allowed and excess.value > excess.corrected:
         return REGRESSED
-    return WITHIN if high <= allowed else INCONCLUSIVE
+    return WITHIN if excess.value <= allowed and high <= allowed + negligible else INCONCLUSIVE
 
 
 def judge(estimate: Estimate | None, budget: Budget, negligible: float = 0) -> Finding:
-    """A change no greater than `negligible` is within any budget for growth."""
+    """So much growth is `negligible` whatever the budget, and so much doubt about it."""
     if estimate is None:
         return Finding(INCONCLUSIVE, budget, None)
     change, level = estimate.change, estimate.candidate
@@ -45,7 +45,7 @@ def judge(estimate: Estimate | None, budget: Budget, negligible: float = 0) -> F
         at_limit = _beyond(level._replace(value=level.value - budget.limit), 0)
     if (allowed := budget.allowance(estimate.baseline)) is not None:
         allowed = max(allowed, negligible)
-        grown = _beyond(change, allowed)
+        grown = _beyond(change, allowed, negligible)
     verdict = min(at_limit, grown, key=VERDICTS.index)
     settled = verdict != INCONCLUSIVE
     if verdict == WITHIN and allowed is not None and change.bounds[1] < -allowed:
