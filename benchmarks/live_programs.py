@@ -55,7 +55,7 @@ def ranges(ctx: moderngl.Context) -> None:
                 draw()
 
     def apart() -> None:
-        """With work between them, ranges share no stamps."""
+        """Ranges with work between them share no stamps."""
         for _ in range(RANGES // 2):
             with rangeprof.range("draw"):
                 draw()

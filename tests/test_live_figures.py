@@ -26,11 +26,22 @@ DEVICE = {"api": "opengl", "renderer": "paper", "version": "4.6", "software": Fa
 def frame(number, cpu=2, gpu=3, lag=2, wait=3, name="pass", bits=64, offset=OFFSET, stamps=None):
     """One range with a draw, which the GPU starts `lag` ms after the CPU did; then a swap."""
     at, count = START + number * (cpu + wait) * MS, number * marks.DRAW
-    entries = [name, at, count, 1, None, at + cpu * MS, count + marks.DRAW, 2]
-    entries += [marks.SWAP_WAIT, at + cpu * MS, count + marks.DRAW, 2]
-    entries += [END, at + (cpu + wait) * MS, count + marks.DRAW, 2]
+    issued = [
+        (at + cpu * MS, count + marks.DRAW, code, 2) for code in (marks.POP_RANGE, marks.SWAP_WAIT)
+    ]
+    entries = [
+        (at, count, marks.OBJECT, 1),
+        *issued,
+        (at + (cpu + wait) * MS, count + marks.DRAW, END, 2),
+    ]
     true = [(offset + at + ms * MS) % 2**bits for ms in (lag, lag + gpu)]
-    return entries, true if stamps is None else stamps(true), offset, bits, at + 100 * MS
+    read = np.array(true if stamps is None else stamps(true), np.uint64).tobytes()
+    return (
+        np.array(entries, marks.ENTRY).tobytes(),
+        b"",
+        [name],
+        (read, offset, bits, at + 100 * MS),
+    )
 
 
 def profile(segments):

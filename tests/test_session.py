@@ -92,7 +92,7 @@ def test_closing_a_range_never_waits_and_a_silent_gpu_costs_a_bounded_wait(progr
     ring, asked = session._attachment.place.clock, set()
     def never(query, what, out):
         asked.add(what); out[0] = 0
-    ring._read = never
+    ring._get = never
     frame(); frame()
     say(session.latest.number, session.wait().number, asked == {gl.GL_QUERY_RESULT_AVAILABLE})
     say(session.profile().notes[0])

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
         def trigger(self) -> None: ...
 
     class Timer(Protocol):
-        def mark(self, name: str | None, /) -> None: ...  # a name opens a range, and None closes it
+        def push(self, name: str, /) -> None: ...
+        def pop(self) -> None: ...
         def frame(self) -> None: ...
 
 
@@ -42,11 +43,11 @@ class range:
         if listener:
             listener.push(self.name)
         if timer is not None:
-            timer.mark(self.name)
+            timer.push(self.name)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if timer is not None:
-            timer.mark(None)
+            timer.pop()
         if listener:
             listener.pop()
 

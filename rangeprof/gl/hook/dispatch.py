@@ -14,7 +14,7 @@ from .memory import DispatchTable, Stubs, address_of
 
 Handler = Callable[..., Any]
 MakeHandler = Callable[[Command, Handler], Handler]  # from a command and the driver's function
-GateOf = Callable[[Command], tuple[int, int]]  # the weight and trap bits of a command's gate
+GateOf = Callable[[Command], tuple[int, int, int]]  # the first fields of a command's Gate
 
 
 class _Vendor:

@@ -15,18 +15,37 @@ from typing import NamedTuple
 from .memory import executable
 
 _CELLS = 1 << 20  # one for each page of 4 GiB: threads' stacks are many pages apart
-_SIZE = 80
+_SIZE = 96
 
 
 class Cell(ct.Structure):
-    _fields_ = (("count", ct.c_uint64), ("traps", ct.c_uint64))  # assignments wrap
-    count: int
+    """A gate uses the first two fields. The rest are for the routines of live/tape.txt."""
+
+    count: int  # assignments wrap
     traps: int
+    awake_traps: int  # what `traps` becomes at a stamp
+    marked_count: int  # `count` at the last mark
+    stale_at: int  # when the last stamp can no longer be shared
+    checked_until: int  # up to when the context is known to be the right one
+    entry: int  # where the next mark goes, and where there is no more room
+    entry_end: int
+    text: int  # likewise the next debug group's name
+    text_end: int
+    query: int  # likewise the next query to use
+    query_end: int
+    query_counter: int  # functions
+    clock_gettime: int
+    stamps: int  # in this segment
+    serial: int  # of the last one, or 0 if it could not be made
+
+
+Cell._fields_ = [(name, ct.c_uint64) for name in Cell.__annotations__]
 
 
 class Gate(NamedTuple):
     weight: int
     traps: int
+    front: int  # machine code that may do the handler's job, or 0
     driver: int
     handler: int
 
@@ -44,12 +63,12 @@ def cell() -> Cell:
 
 
 def _code(gate: Gate) -> bytes:
-    """It uses rax and r11, which carry no argument, and the flags."""
+    """It uses rax, r10 and r11, which carry no argument, and the flags."""
     quad, long = struct.Struct("<Q").pack, struct.Struct("<I").pack
     instructions = [
         b"\x64\x8b\x04\x25" + long(0x10),  # mov  eax, fs:[0x10]    pthread_self(), as get_ident()
         b"\xc1\xe8\x0c",  # shr  eax, 12
-        b"\xc1\xe0\x04",  # shl  eax, 4
+        b"\xc1\xe0\x07",  # shl  eax, 7             the size of a cell
         b"\x49\xbb" + quad(_cells()),  # mov  r11, cells
         b"\x49\x01\xc3",  # add  r11, rax
         b"\x41\xf7\x43\x08" + long(gate.traps),  # test dword [r11 + 8], traps
@@ -58,8 +77,9 @@ def _code(gate: Gate) -> bytes:
         b"\x49\x01\x03",  # add  [r11], rax
         b"\x48\xb8" + quad(gate.driver),  # mov  rax, driver
         b"\xff\xe0",  # jmp  rax
+        b"\x49\xba" + quad(gate.driver),  # mov  r10, driver
         b"\x48\xb8" + quad(gate.handler),  # mov  rax, handler
-        b"\xff\xe0",  # jmp  rax
+        b"\xff\x25" + long(0) + quad(gate.front or gate.handler),  # jmp  there
     ]
     return b"".join(instructions).ljust(_SIZE, b"\xcc")
 

@@ -66,7 +66,7 @@ class Assembler:
                     self._add(*earlier)
         if self._backlog is not None:
             self._backlog.append((thread, part))
-            self._backlog_size += len(part.labels) + 20
+            self._backlog_size += len(part.cpu) + 20
             self._backlog = self._backlog if self._backlog_size < _MOST_BACKLOG else None
         self._add(thread, part)
 
@@ -81,7 +81,7 @@ class Assembler:
         thread.drew |= bool((int(part.counts[-1]) - int(part.counts[0])) % marks.OTHER)
         thread.waiting.append(part)
         found = [thread.size + at for at in self._ends(part)]
-        thread.size += len(part.labels)
+        thread.size += len(part.cpu)
         if found:
             whole = stretch.joined(thread.waiting)
             self._cut(thread, whole, found)
@@ -90,21 +90,21 @@ class Assembler:
             self._threads[key], self.overlong = _Thread(drew=thread.drew), True
 
     def _cut(self, thread: _Thread, whole: Stretch, lasts: list[int]) -> None:
-        labels, intervals, cuts, first = whole.labels, Intervals(whole), [], 0
-        doing, of = intervals.doing, self._shapes.of
-        for last in lasts:
-            if labels[last] == marks.DISCARD:
-                thread.stack, thread.fresh = shapes.advanced(thread.stack, labels[first:last]), True
+        intervals, cuts, first = Intervals(whole), [], 0
+        for last, labels in zip(lasts, whole.between(lasts), strict=True):
+            code, doing = whole.labels.codes[last], intervals.doing[first:last]
+            if code == marks.DISCARD:
+                thread.stack, thread.fresh = shapes.advanced(thread.stack, labels), True
             elif self.ended != self._last:
                 if thread.fresh:
-                    starts = (
-                        at
-                        for at in range(first, last)
-                        if doing[at] == shapes.PRODUCING or shapes.opens_range(labels[at])
+                    skipped, thread.fresh = shapes.set_up(labels, doing), False
+                    first, labels, doing = (
+                        first + skipped,
+                        labels.split(skipped)[1],
+                        doing[skipped:],
                     )
-                    first, thread.fresh = next(starts, first), False
-                shape = of(thread.stack, tuple(labels[first:last]), doing[first:last])
-                thread.stack, self._ended_by = shape.left_open, _KINDS[labels[last]]  # type: ignore[index]
+                shape = self._shapes.of(thread.stack, labels, doing)
+                thread.stack, self._ended_by = shape.left_open, _KINDS[code]
                 self.ended += 1
                 if self.ended > self._skip:
                     cuts.append(Cut(self.ended, first, last, shape))

@@ -1,11 +1,11 @@
 """Timing a context from within its own program, which was started without the hook."""
 
 import atexit
+import ctypes as ct
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from threading import get_ident
 
 from ...model.errors import CannotMeasureError, cannot
@@ -32,9 +32,9 @@ def _watcher() -> Watcher:
 
 
 def _current_context() -> tuple[Callable[[], int], int]:
-    for system in guests.LIBRARIES:
+    for system, library in guests.LIBRARIES.items():
         with suppress(OSError):
-            ask = partial(guests.call, system, "GetCurrentContext")
+            ask = ct.CFUNCTYPE(ct.c_size_t)((f"{system}GetCurrentContext", ct.CDLL(library)))
             if handle := ask():
                 return ask, handle
     raise cannot("no-context")
@@ -97,9 +97,9 @@ class Attachment:
         del _attached[self._thread]
         if self._own:
             self._lane.log.hand_over(last=True)
+            self._lane.abandon()
             if get_ident() == self._thread and self._is_current():
                 self.place.clock.close()
-            self._lane.abandon()
             self._release()
         self._watcher.outlets.remove(self._outlet)
         self.on_close()

@@ -7,7 +7,7 @@ from ..capture import ends
 from ..replay.targets import REDEFINES
 from ..table import commands, roles
 from ..table.commands import Command
-from . import log, marks
+from . import log, marks, tape
 
 # Extensions that a capture refuses still keep the GPU busy.
 _UNCAPTURED = {
@@ -35,6 +35,7 @@ _TRAPS = {
     "glGetError": log.ERRORS,
     "glGetIntegerv": log.INTEGERS,
 }
+_FRONTS = {"glPushDebugGroup": "push_group", "glPopDebugGroup": "pop_group"}
 _SEALS = {"glBegin": marks.SEAL, "glEnd": -marks.SEAL}
 
 
@@ -51,8 +52,8 @@ def redefines(name: str) -> bool:
     return bool(REDEFINES.fullmatch(name)) and not name.startswith(("glGet", "glCheck", "glIs"))
 
 
-def gate_of(command: Command) -> tuple[int, int]:
-    return _gate(command.name)
+def gate_of(command: Command) -> tuple[int, int, int]:
+    return *_gate(command.name), tape.addresses().get(_FRONTS.get(command.name, ""), 0)
 
 
 def _gate(name: str) -> tuple[int, int]:

@@ -2,26 +2,23 @@
 
 import ctypes as ct
 import time
+from array import array
 from collections import deque
 from collections.abc import Callable
 from contextlib import nullcontext
-from itertools import repeat
 from time import monotonic_ns
 from typing import Any
 
 from ...model.errors import cannot
 from ..api import Api
+from ..hook.gates import Cell
 from ..table import enums as GL
+from . import tape
+from .marks import LOST, Reading
 
-_BATCH, _MOST_QUERIES = 256, 1 << 18
+_AT_ONCE, _MOST_QUERIES = 512, 1 << 18
 _PATIENCE_S = 10.0  # for the GPU's last answers
 DISJOINT = 0x8FBB  # GL_EXT_disjoint_timer_query
-
-
-class _Untyped(ct._CFuncPtr):  # type: ignore[name-defined, misc]
-    """Without types to check its arguments against, ctypes makes a call in half the time."""
-
-    _flags_, _restype_ = ct._FUNCFLAG_CDECL, None  # type: ignore[attr-defined]
 
 
 class Batch:
@@ -29,12 +26,9 @@ class Batch:
 
     __slots__ = ("clock", "queries", "reading")
 
-    def __init__(self, clock: "Clock", queries: list[int]) -> None:
-        self.clock, self.queries = clock, queries
-        self.reading: tuple[list[int], int, int, int] | None = None  # the rest of a Segment
-
-
-LOST: tuple[list[int], int, int, int] = [], 0, 64, 0
+    def __init__(self, clock: "Clock", reading: Reading | None) -> None:
+        self.clock, self.reading = clock, reading
+        self.queries: array[int]
 
 
 class Clock:
@@ -42,14 +36,13 @@ class Clock:
 
     drains = False
 
-    def stamp(self) -> int:
-        """Its serial within the batch."""
-        return 0
+    def supply(self, cell: Cell) -> bool:
+        """Give the cell more queries to stamp with, if this clock has such things."""
+        return False
 
-    def cut(self) -> Batch:
-        batch = Batch(self, [])
-        batch.reading = LOST
-        return batch
+    def cut(self, cell: Cell) -> Batch:
+        """Take the stamps that the cell counts."""
+        return Batch(self, LOST)
 
     def flush(self) -> None:
         pass
@@ -75,16 +68,16 @@ class Drained(Clock):
 
     def __init__(self, gl: Api) -> None:
         self.finish = gl.glFinish
-        self._times: list[int] = []
+        self._times = array("Q")
 
     def stamp(self) -> int:
+        """Its serial."""
         self._times.append(monotonic_ns())
         return len(self._times)
 
-    def cut(self) -> Batch:
-        batch = Batch(self, [])
-        batch.reading, self._times = (self._times, 0, 64, monotonic_ns()), []
-        return batch
+    def cut(self, cell: Cell) -> Batch:
+        times, self._times = self._times, array("Q")
+        return Batch(self, (times.tobytes(), 0, 64, monotonic_ns()))
 
 
 class Ring(Clock):
@@ -97,56 +90,60 @@ class Ring(Clock):
         needed = "GL_EXT_disjoint_timer_query" if self._es else "GL_ARB_timer_query"
         if needed not in extensions:
             raise cannot("missing-extension", f"{needed} (it gives {version})")
-        self._suffix = "EXT" * self._es
-        self._bits = gl.one(f"glGetQueryiv{self._suffix}", GL.TIMESTAMP, GL.QUERY_COUNTER_BITS)
+        self._suffix = suffix = "EXT" * self._es
+        self._bits = gl.one(f"glGetQueryiv{suffix}", GL.TIMESTAMP, GL.QUERY_COUNTER_BITS)
         if not self._bits:
             raise cannot("dead-timer", "has no bits")
         self._has_query_buffer = "GL_ARB_query_buffer_object" in extensions
-        self._counter, self._read, self._time = (
-            _Untyped(gl.address(name + self._suffix))
-            for name in ("glQueryCounter", "glGetQueryObjectui64v", "glGetInteger64v")
-        )
-        self._all: list[int] = []
-        self._free: list[int] = []
-        self._issued: list[int] = []
+        self._time = gl.glGetInteger64vEXT if "ES 2" in version else gl.glGetInteger64v
+        self._get, self._read = getattr(gl, f"glGetQueryObjectui64v{suffix}"), tape.read()
+        self._value = (ct.c_uint64 * 1)()
+        self._all, self._free, self._supplied = array("I"), array("I"), array("I")
         self._pending: deque[Batch] = deque()
-        self._make_room(_BATCH)
-        self._witness = self._more().pop()
-        self._counter(self._witness, GL.TIMESTAMP)  # a name is no query until it has been used
+        self._generate()
+        self._witness = self._free.pop()
+        self._call("glQueryCounter", self._witness, GL.TIMESTAMP)  # only use makes a name a query
+        self._is_disjoint()
 
     def _call(self, name: str, *args: object) -> Any:
         return getattr(self._gl, name + self._suffix)(*args)
 
-    def _make_room(self, count: int) -> None:
-        self._values = (ct.c_uint64 * count)()
-        self._places = [ct.byref(self._values, 8 * index) for index in range(count)]
+    def _generate(self) -> None:
+        made = array("I", bytes(4 * _AT_ONCE))
+        self._call("glGenQueries", _AT_ONCE, made.buffer_info()[0])
+        self._all += made
+        self._free += made
 
-    def _more(self) -> list[int]:
-        while len(self._all) >= _MOST_QUERIES and not self._free:
-            self._settle(LOST)
-        if not self._free:
-            made = (ct.c_uint32 * _BATCH)()
-            self._call("glGenQueries", _BATCH, made)
-            self._all += made
-            self._free += made
-        return self._free
-
-    def _settle(self, reading: tuple[list[int], int, int, int]) -> None:
+    def _settle(self, reading: Reading) -> None:
         batch = self._pending.popleft()
         batch.reading = reading
         self._free += batch.queries
 
-    def stamp(self) -> int:
-        query = (self._free or self._more()).pop()
-        self._counter(query, 0x8E28)  # GL_TIMESTAMP, without the look-up
-        self._issued.append(query)
-        return len(self._issued)
+    def _point(self, cell: Cell) -> None:
+        start, count = self._supplied.buffer_info()
+        cell.query, cell.query_end = start + 4 * cell.stamps, start + 4 * count
 
-    def cut(self) -> Batch:
-        if not self._issued:
-            return super().cut()
-        batch, self._issued = Batch(self, self._issued), []
-        self._pending.append(batch)
+    def supply(self, cell: Cell) -> bool:
+        cell.query_end = 0  # while the array may move
+        if len(self._supplied) == cell.stamps:
+            while not self._free and len(self._all) >= _MOST_QUERIES:
+                self._settle(LOST)
+            if not self._free:
+                self._generate()
+            self._supplied += self._free[-_AT_ONCE:]
+            del self._free[-_AT_ONCE:]
+        cell.query_counter = self._gl.address(f"glQueryCounter{self._suffix}")
+        self._point(cell)
+        return True
+
+    def cut(self, cell: Cell) -> Batch:
+        count = cell.stamps
+        batch = Batch(self, None if count else LOST)
+        if count:
+            batch.queries, cell.stamps, cell.query_end = self._supplied[:count], 0, 0
+            del self._supplied[:count]
+            self._point(cell)
+            self._pending.append(batch)
         return batch
 
     def flush(self) -> None:
@@ -154,17 +151,22 @@ class Ring(Clock):
 
     def _is_ready(self, batch: Batch) -> bool:
         """Queries of one kind are answered in order."""
-        self._read(batch.queries[-1], GL.QUERY_RESULT_AVAILABLE, self._values)
-        return bool(self._values[0])
+        self._get(batch.queries[-1], GL.QUERY_RESULT_AVAILABLE, self._value)
+        return bool(self._value[0])
+
+    def _is_disjoint(self) -> bool:
+        if broken := self._es and bool(self._gl.integer(DISJOINT)):
+            self._on_disjoint()
+        return broken
 
     def _offset(self) -> int:
         """The clocks drift apart by some 16 µs a second, so each collection compares them anew."""
         tries = []
-        for _ in range(3):
+        for _ in range(2):
             before = monotonic_ns()
-            self._time(GL.TIMESTAMP, self._values)
+            self._time(GL.TIMESTAMP, self._value)
             after = monotonic_ns()
-            tries.append((after - before, self._values[0] - (before + after) // 2))
+            tries.append((after - before, self._value[0] - (before + after) // 2))
         return int(min(tries)[1] % 2**64)
 
     def collect(self, wait: bool = False) -> None:
@@ -181,21 +183,20 @@ class Ring(Clock):
             ready = len(pending)
             while ready and not self._is_ready(pending[ready - 1]):
                 ready -= 1
-            if self._es and self._gl.integer(DISJOINT):
-                self._on_disjoint()
+            if self._is_disjoint():
                 ready, wait = 0, True
             offset, now = self._offset() if ready else 0, monotonic_ns()
+            get = self._gl.address(f"glGetQueryObjectui64v{self._suffix}")
             for _ in range(ready):
-                queries = pending[0].queries
-                if len(queries) > len(self._places):
-                    self._make_room(2 * len(queries))
-                deque(map(self._read, queries, repeat(GL.QUERY_RESULT), self._places), 0)
-                self._settle((self._values[: len(queries)], offset, self._bits, now))
+                queries, count = pending[0].queries.buffer_info()
+                stamps = array("Q", bytes(8 * count))
+                self._read(get, queries, stamps.buffer_info()[0], count)
+                self._settle((stamps.tobytes(), offset, self._bits, now))
         while wait and pending:
             self._settle(LOST)
 
     def close(self) -> None:
-        self._call("glDeleteQueries", len(self._all), (ct.c_uint32 * len(self._all))(*self._all))
+        self._call("glDeleteQueries", *reversed(self._all.buffer_info()))
 
     def is_intact(self) -> bool:
         return bool(self._call("glIsQuery", self._witness))

@@ -25,7 +25,8 @@ class Cut(NamedTuple):
 
 class Intervals:
     def __init__(self, stretch: Stretch) -> None:
-        _, codes, cpu, counts, gpu = self._stretch = stretch
+        _, cpu, counts, gpu = self._stretch = stretch
+        codes = stretch.codes
         counted = np.diff(counts).view(np.int64)
         working = counted != 0
         kinds = np.where(
@@ -91,7 +92,7 @@ class Intervals:
         return batch, totals[:, [_GPU, _BEHIND]].sum(axis=0)
 
     def _spans(self, cut: Cut, origin_ns: int) -> list[Span]:
-        shape, (_, _, cpu, _, gpu) = cut.shape, self._stretch
+        shape, (_, cpu, _, gpu) = cut.shape, self._stretch
         edges = shape.spans + cut.first
         paths = (
             p

@@ -63,10 +63,9 @@ class Lane:
         log = self.log
         if self.place is not place:
             log.cut()
-            self.place, log.clock, log.is_current = place, place.clock, is_current
+            self.place = place
+            log.use(place.clock, is_current)
             self._count_at_entry, self._announced = log.cell.count, False
-            log.trap(traps.DISPATCHES * place.clock.drains, traps.DISPATCHES)
-            log.rest()
             self._name_anew()
             self.owe()
 
@@ -84,7 +83,9 @@ class Lane:
                 log.hand_over()
 
     def abandon(self) -> None:
-        self.place, self.log.clock, self.log.is_current = None, Clock(), None
+        self.log.cut()
+        self.place = None
+        self.log.use(Clock())
 
     def owe(self) -> None:
         """Stop the queries to which we have taken the answer."""
@@ -141,7 +142,7 @@ class Lane:
         elif first:
             self._set_naming_traps(0)
         if described or first or log.resting:
-            log.start(tuple(described) if described else marks.NOTHING)
+            log.start(described=described and tuple(described))
 
     def work(self, real: Handler, args: Call, role: str, call: str, weight: int) -> Any:
         log = self.log

@@ -1,27 +1,25 @@
-"""One thread's marks, and the rule for which of them need a stamp."""
+"""One thread's marks. tape.txt makes the usual ones alone, and the rest with help from here."""
 
+import ctypes as ct
 from collections import deque
 from collections.abc import Callable
-from itertools import islice
 from time import monotonic_ns
-from typing import Any
 
 from ..hook.gates import Cell
-from .clocks import LOST, Batch, Clock, Drained
-from .marks import NOTHING, OTHER, PRODUCTIVE, SEALED, TRANSFER, WAIT, WIDTH, Label, Segment
+from ..hook.memory import address_of
+from . import marks, tape
+from .clocks import Batch, Clock, Drained
+from .marks import NOTHING, OBJECT, POP_RANGE, SEALED, Object, Segment
 
-# Marks with no work between them share a stamp while it is this fresh. No context can have been
-# switched in that time either.
-_FRESH_NS = 8_000
 _NEVER = 1 << 63
-_MOST_ENTRIES = 4096 * WIDTH  # of a segment
+_ENTRIES_SIZE, _TEXT_SIZE = 4096 * marks.ENTRY_SIZE, 1 << 15  # of a segment
 _DELIVER_NS = 50_000_000
 # After so long a batch is given up: of a context that was left, and of the current one.
 _ABANDONED_NS, _UNANSWERED_NS = 2 * 10**9, 60 * 10**9
 
 # The trap bits, which stop a kind of command at Python. First the kinds of work.
-DRAWS, DISPATCHES, OTHERS, TRANSFERS, ALWAYS, TARGETS, UNMAPS, ERRORS, INTEGERS = (
-    1 << bit for bit in range(9)
+DRAWS, DISPATCHES, OTHERS, TRANSFERS, ALWAYS, TARGETS, UNMAPS, ERRORS, INTEGERS, _RESTING = (
+    1 << bit for bit in range(10)
 )
 WORK = DRAWS | DISPATCHES | OTHERS | TRANSFERS
 
@@ -29,87 +27,140 @@ WORK = DRAWS | DISPATCHES | OTHERS | TRANSFERS
 class Log:
     def __init__(self, cell: Cell, deliver: Callable[[list[Segment]], object]) -> None:
         self.cell, self._deliver = cell, deliver
-        self.clock = Clock()
-        self.is_current: Callable[[], bool] | None = None  # where no hook follows the contexts
         self.marked = False  # whether a range was opened in this frame's segments so far
-        self._entries: list[Any] = []
-        self._unsent: deque[tuple[list[Any], Batch, int]] = deque()
-        self._count = self._count_at_end = cell.count & ~SEALED
-        self._serial = self._stale_at = self._traps = self._deliver_at = 0
-        self._began = monotonic_ns()
-        self.rest()
+        # Each has room past its end, for the marks of one step and for one name.
+        self._entries = ct.create_string_buffer(_ENTRIES_SIZE + 4 * marks.ENTRY_SIZE)
+        self._text = ct.create_string_buffer(_TEXT_SIZE + marks.LONGEST_NAME + 1)
+        self._starts = cell.entry, cell.text = ct.addressof(self._entries), ct.addressof(self._text)
+        cell.entry_end, cell.text_end = cell.entry + _ENTRIES_SIZE, cell.text + _TEXT_SIZE
+        cell.clock_gettime = address_of(ct.CDLL(None).clock_gettime)
+        cell.marked_count = self._count_at_end = cell.count & ~SEALED
+        cell.stamps = cell.serial = cell.awake_traps = 0
+        self._mark, self._cell = tape.mark(), ct.byref(cell)
+        self._objects: list[Object] = []
+        self._unsent: deque[tuple[bytes, bytes, list[Object], Batch, int]] = deque()
+        self._began = self._deliver_at = monotonic_ns()
+        self.use(Clock())
 
-    def mark(self, label: Label) -> None:
-        now = monotonic_ns()
-        count, entries = self.cell.count, self._entries
-        stale = now > self._stale_at
-        if not (stale or count != self._count) or count & SEALED:
-            entries += label, now, self._count, self._serial
-        elif self.clock.drains or (stale and not self.usable()):
-            self._mark_slowly(label, now, count)
-        else:
-            self._serial = serial = self.clock.stamp()
-            self._count, self._stale_at = count, now + _FRESH_NS
-            entries += label, now, count, serial
-        if len(entries) > _MOST_ENTRIES and not count & SEALED:
-            self.cut()
-            self.deliver()
-
-    def _mark_slowly(self, label: Label, now: int, count: int) -> None:
-        clock = self.clock
-        if count != self._count and isinstance(clock, Drained) and self.usable():
-            self._entries += WAIT, now, count, clock.stamp()
-            clock.finish()
-            self.cell.count += TRANSFER  # the wait is the renderer's work
-            now, self._serial = monotonic_ns(), clock.stamp()
-        elif count != self._count:
-            self._serial = 0
-        self._count = self.cell.count
-        self._entries += label, now, self._count, self._serial
+    def use(self, clock: Clock, is_current: Callable[[], bool] | None = None) -> None:
+        """After a cut. `is_current` is asked before stamps where no hook follows the contexts."""
+        self.clock, self._is_current, cell = clock, is_current, self.cell
+        cell.query_end, cell.checked_until = 0, 0 if is_current else _NEVER
+        self._stamps = clock.supply(cell)
         self.rest()
 
     def usable(self) -> bool:
-        return self.is_current is None or self.is_current()
+        return self._is_current is None or self._is_current()
+
+    # Marks
+
+    def mark(self, code: int) -> None:
+        if self._mark(self._cell, code):
+            self._mark_with_help(code)
+
+    def push(self, name: Object) -> None:
+        if self._mark(self._cell, OBJECT):
+            self._mark_with_help(OBJECT)
+        self._objects.append(name)
+
+    def pop(self) -> None:
+        if self._mark(self._cell, POP_RANGE):
+            self._mark_with_help(POP_RANGE)
+
+    def _mark_with_help(self, code: int, starts: bool = False) -> None:
+        cell = self.cell
+        if cell.entry < cell.entry_end and cell.text < cell.text_end:
+            self._make(code, starts)
+        else:
+            self._make(NOTHING)
+            self.cut()
+            self.deliver()
+            self._make(code, starts)
+
+    def _make(self, code: int, starts: bool = False) -> None:
+        """There may be no room, no query or no context."""
+        cell, clock = self.cell, self.clock
+        end, checked_until, worked = cell.entry_end, cell.checked_until, self._has_worked
+        usable = not self.sealed and (worked or cell.stale_at < _NEVER or starts) and self.usable()
+        try:
+            cell.entry_end = _NEVER
+            if usable and clock.supply(cell):
+                cell.checked_until = _NEVER
+            elif not self.sealed:
+                serial = 0 if worked or starts else cell.serial
+                if usable and isinstance(clock, Drained):
+                    if worked:
+                        self._log(marks.WAIT, clock.stamp())
+                        clock.finish()
+                        cell.count += marks.TRANSFER  # the wait is the renderer's work
+                    serial = clock.stamp()
+                self._log(code, serial)
+                if starts:
+                    cell.traps = cell.awake_traps
+                else:
+                    self.rest()
+                return
+            self._mark(self._cell, code)
+        finally:
+            cell.entry_end = end
+            cell.checked_until = (
+                checked_until if checked_until == _NEVER else cell.stale_at % _NEVER
+            )
+
+    def _log(self, code: int, serial: int) -> None:
+        cell = self.cell
+        cell.marked_count, cell.serial, cell.stale_at = cell.count, serial, _NEVER
+        self._mark(self._cell, code)
+
+    def start(self, code: int = NOTHING, described: Object | None = None) -> None:
+        """Mark the work that is about to be issued."""
+        if self._has_worked:
+            self.mark(NOTHING)
+        code = OBJECT if described else code
+        if not self._stamps or self._mark(self._cell, code):
+            self._mark_with_help(code, starts=True)
+        if described:
+            self._objects.append(described)
+
+    def stop(self, code: int) -> None:
+        """Mark a point after which the GPU may idle."""
+        self.cell.stale_at = _NEVER
+        self.mark(code)
+        self.rest()
 
     def rest(self) -> None:
-        """Make no stamp before the next work, so that the GPU's idling until then is not timed."""
-        self.resting, self._stale_at = True, _NEVER
-        self.cell.traps = self._traps | WORK
-
-    def start(self, label: Label = NOTHING) -> None:
-        """Mark the work that is about to be issued."""
-        if self.cell.count != self._count:
-            self.mark(NOTHING)
-        now = monotonic_ns()
-        if self.resting or now > self._stale_at:
-            self._serial = self.clock.stamp() if self.usable() else 0
-            self._stale_at = now + _FRESH_NS * bool(self._serial)
-        self.resting, self.cell.traps = False, self._traps
-        self._entries += label, now, self._count, self._serial
-
-    def stop(self, label: Label) -> None:
-        """Mark a point after which the GPU may idle."""
-        if self.cell.count == self._count:
-            self._stale_at = _NEVER
-        self.mark(label)
-        self.rest()
+        """The next work gets a stamp of its own, which leaves out the GPU's idling till then."""
+        cell = self.cell
+        cell.stale_at = 0 if self._stamps else _NEVER
+        cell.traps = cell.awake_traps | WORK | _RESTING
 
     def trap(self, bits: int, among: int) -> None:
         """Of the trap bits `among`, set just these."""
-        self._traps = self._traps & ~among | bits
-        self.cell.traps = self._traps | WORK * self.resting
+        cell = self.cell
+        cell.awake_traps = cell.awake_traps & ~among | bits
+        cell.traps = cell.awake_traps | (WORK | _RESTING) * self.resting
+
+    @property
+    def resting(self) -> bool:
+        return bool(self.cell.traps & _RESTING)
 
     @property
     def sealed(self) -> bool:
         return bool(self.cell.count & SEALED)
 
     @property
+    def _has_worked(self) -> bool:
+        return self.cell.count != self.cell.marked_count
+
+    @property
     def worked(self) -> bool:
-        """Since the last frame's end."""
-        return bool((self.cell.count - self._count_at_end) & PRODUCTIVE)
+        """Whether it has drawn, dispatched or copied since the last frame's end."""
+        return bool((self.cell.count - self._count_at_end) & marks.PRODUCTIVE)
 
     def new_frame(self) -> None:
         self.marked, self._count_at_end = False, self.cell.count & ~SEALED
+
+    # Segments
 
     def flush(self) -> None:
         """Or a stamp would be made only when the driver next sends its commands off."""
@@ -118,12 +169,13 @@ class Log:
 
     def cut(self) -> None:
         """End the segment. There must have been no work since its last mark."""
-        entries, self._entries = self._entries, []
-        if entries:
-            labels = islice(entries, 0, None, WIDTH)
-            self.marked = self.marked or not {str, bytes}.isdisjoint(map(type, labels))
-            self._unsent.append((entries, self.clock.cut(), entries[1 - WIDTH]))
-        self._serial = 0
+        cell, (entries, text), objects = self.cell, self._starts, self._objects
+        if cell.entry > entries:
+            written = self._entries[: cell.entry - entries], self._text[: cell.text - text]
+            if not self.marked:
+                self.marked = cell.text > text or any(type(each) is not tuple for each in objects)
+            self._unsent.append((*written, objects, self.clock.cut(cell), monotonic_ns()))  # type: ignore[arg-type]
+            cell.entry, cell.text, cell.serial, self._objects = entries, text, 0, []
         self.rest()
 
     @property
@@ -131,7 +183,7 @@ class Log:
         return monotonic_ns() > self._deliver_at
 
     def deliver(self, wait: bool = False) -> None:
-        if self.usable():
+        if not self.sealed and self.usable():
             self.clock.collect(wait)
         self.hand_over()
 
@@ -140,12 +192,12 @@ class Log:
         now, unsent, ready = monotonic_ns(), self._unsent, []
         self._deliver_at = now + min(_DELIVER_NS, (now - self._began) // 8)
         while unsent:
-            entries, batch, cut_at = unsent[0]
+            entries, text, objects, batch, cut_at = unsent[0]
             patience = _UNANSWERED_NS if batch.clock is self.clock else _ABANDONED_NS
             if not (batch.reading or last or now - cut_at > patience):
                 break
             unsent.popleft()
-            ready.append((entries, *(batch.reading or LOST)))
+            ready.append((entries, text, objects, batch.reading or marks.LOST))
         if ready:
             self._deliver(ready)
 
@@ -153,9 +205,17 @@ class Log:
 class BlindLog(Log):
     """Where there are no gates, any interval may hold work."""
 
-    def mark(self, label: Label) -> None:
-        self.cell.count += OTHER
-        super().mark(label)
+    def push(self, name: Object) -> None:
+        self.cell.count += marks.OTHER
+        super().push(name)
+
+    def pop(self) -> None:
+        self.cell.count += marks.OTHER
+        super().pop()
+
+    def stop(self, code: int) -> None:
+        self.cell.count += marks.OTHER
+        super().stop(code)
 
     def rest(self) -> None:
         super().rest()

@@ -20,13 +20,12 @@ def probe(gl: Api, draw: Callable[[], object]) -> list[Reason]:
     """`draw` keeps the GPU busy for a while. Raises CannotMeasureError."""
     assembler = Assembler(time.monotonic_ns())
     log = BlindLog(Cell(), lambda segments: assembler.add(0, segments))
-    log.clock = clock_for(gl, describe(gl), lambda: None)
-    log.rest()
+    log.use(clock_for(gl, describe(gl), lambda: None))
     for _ in range(_FRAMES):
         for name, work in ("empty", lambda: None), ("dear", draw):
-            log.mark(name)
+            log.push(name)
             work()
-            log.mark(None)
+            log.pop()
         log.stop(marks.END[ends.MARK])
         log.cut()
     log.deliver(wait=True)

@@ -1,7 +1,6 @@
 """The rows of a frame, from its labels. Most frames repeat one of a few shapes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,12 @@ from ...model.timeline import Path
 from ..replay import ranges
 from ..replay.outline import Marker, Outline, Work
 from ..table import roles
-from .marks import POP_GROUP, Described, Label
+from .marks import POP_GROUP, POP_RANGE, Described, Object
+from .stretch import Labels
 
 IDLE, TRANSFERRING, PRODUCING = range(3)  # what an interval does
 Stack = tuple[tuple[str, str], ...]  # the source and name of each open range
+_CLOSES = {POP_RANGE: "range", POP_GROUP: "group"}
 _MOST_CACHED = 200_000  # marks, in all shapes
 
 
@@ -26,22 +27,28 @@ class Shape(NamedTuple):
     left_open: Stack
 
 
-def _marker(step: int, label: Label) -> Marker | None:
-    if label is None or isinstance(label, str):
-        return Marker(step, "range", label)
+def _marker(step: int, label: Object | int) -> Marker | None:
+    if isinstance(label, str):
+        return Marker(step, "range", label.encode(errors="replace").decode())
     if isinstance(label, bytes):
-        return Marker(step, "group", label.decode())
-    return Marker(step, "group", None) if label == POP_GROUP else None
+        return Marker(step, "group", label.decode(errors="replace"))
+    closed = _CLOSES.get(label) if isinstance(label, int) else None
+    return Marker(step, closed, None) if closed else None
 
 
-def opens_range(label: Label) -> bool:
-    return isinstance(label, str | bytes)
+def set_up(labels: Labels, doing: bytes) -> int:
+    """How many of a thread's first marks come before any range, draw, dispatch, clear or copy."""
+    steps = enumerate(zip(labels.each(), doing, strict=True))
+    starts = (
+        at for at, (label, does) in steps if does == PRODUCING or isinstance(label, str | bytes)
+    )
+    return next(starts, 0)
 
 
-def advanced(stack: Stack, labels: Iterable[Label]) -> Stack:
+def advanced(stack: Stack, labels: Labels) -> Stack:
     """The ranges that are open after these labels."""
     found = list(stack)
-    for marker in filter(None, (_marker(0, label) for label in labels)):
+    for marker in filter(None, (_marker(0, label) for label in labels.each())):
         if marker.name is not None:
             found.append((marker.source, marker.name))
         elif own := [at for at, (source, _) in enumerate(found) if source == marker.source]:
@@ -49,13 +56,13 @@ def advanced(stack: Stack, labels: Iterable[Label]) -> Stack:
     return tuple(found)
 
 
-def _outline(stack: Stack, labels: Sequence[Label], doing: bytes) -> Outline:
+def _outline(stack: Stack, labels: Labels, doing: bytes) -> Outline:
     """Each interval is a step."""
-    outline = Outline(len(labels), markers=[Marker(0, *each, True) for each in stack])
+    outline = Outline(len(doing), markers=[Marker(0, *each, True) for each in stack])
     current: list[Work] = []
-    for step, (label, does) in enumerate(zip(labels, doing, strict=True)):
+    for step, (label, does) in enumerate(zip(labels.each(), doing, strict=True)):
         if marker := _marker(step, label):
-            outline.markers.append(marker._replace(name=marker.name and _text(marker.name)))
+            outline.markers.append(marker)
             current = []
         elif isinstance(label, tuple):
             role, call, site, target, program, stacks = Described(*label)
@@ -73,23 +80,19 @@ def _outline(stack: Stack, labels: Sequence[Label], doing: bytes) -> Outline:
     return outline
 
 
-def _text(name: str) -> str:
-    return name.encode(errors="replace").decode()
-
-
 class Shapes:
     def __init__(self, history: History, view: str) -> None:
         self._history, self._view = history, view
-        self._known: dict[tuple[Stack, tuple[Label, ...], bytes], Shape] = {}
+        self._known: dict[tuple[Stack, Labels, bytes], Shape] = {}
         self._size = 0
 
-    def of(self, stack: Stack, labels: tuple[Label, ...], doing: bytes) -> Shape:
+    def of(self, stack: Stack, labels: Labels, doing: bytes) -> Shape:
         """`doing` has a byte for the interval after each label."""
         if shape := self._known.get((stack, labels, doing)):
             return shape
-        self._size += len(labels) + 50
+        self._size += len(doing) + 50
         if self._size > _MOST_CACHED:
-            self._known, self._size = {}, len(labels)
+            self._known, self._size = {}, len(doing)
         layout, notes = ranges.layout(_outline(stack, labels, doing), self._view)
         for note in notes:
             self._history.note(note)

@@ -8,51 +8,103 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.distributions import Ints
-from .marks import WIDTH, Label, Segment
+from . import marks
+from .marks import Object, Segment
 
 UNKNOWN = -1
 # How far a stamp may seem to lie outside the time between its call and its reading.
 _SLACK_NS, _DRIFT = 200_000, 1e-4
 
 
-class Stretch(NamedTuple):
-    """Each has an item for each mark."""
+class Labels(NamedTuple):
+    """Some marks' codes, and what goes with those that have something."""
 
-    labels: list[Label]
-    codes: Ints  # the labels that are numbers, or else -1
+    codes: bytes
+    objects: tuple[Object, ...]
+    groups: tuple[bytes, ...]
+
+    def each(self) -> list[Object | int]:
+        more = {marks.OBJECT: iter(self.objects), marks.PUSH_GROUP: iter(self.groups)}
+        return [next(more[code]) if code in more else code for code in self.codes]
+
+    def split(self, at: int) -> tuple["Labels", "Labels"]:
+        codes, objects, groups = self
+        o, g = codes.count(marks.OBJECT, 0, at), codes.count(marks.PUSH_GROUP, 0, at)
+        return Labels(codes[:at], objects[:o], groups[:g]), Labels(
+            codes[at:], objects[o:], groups[g:]
+        )
+
+
+class Stretch(NamedTuple):
+    labels: Labels
     cpu: Ints
     counts: NDArray[np.uint64]
-    gpu: Ints  # its latest stamp, or UNKNOWN
+    gpu: Ints  # each mark's latest stamp, or UNKNOWN
+
+    @property
+    def codes(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.labels.codes, np.uint8)
 
     def since(self, first: int) -> "Stretch":
-        labels, codes, cpu, counts, gpu = self
-        return Stretch(labels[first:], *(a[first:].copy() for a in (codes, cpu, counts, gpu)))  # type: ignore[arg-type]
+        arrays = self.cpu[first:].copy(), self.counts[first:].copy(), self.gpu[first:].copy()
+        return Stretch(self.labels.split(first)[1], *arrays)
+
+    def between(self, edges: list[int]) -> list[Labels]:
+        """The labels up to the first edge, and from each to the next."""
+        codes, objects, groups = self.labels
+        found, start, o, g = [], 0, 0, 0
+        for edge in edges:
+            own, start = codes[start:edge], edge
+            found.append(
+                Labels(
+                    own,
+                    objects[o : (o := o + own.count(marks.OBJECT))],
+                    groups[g : (g := g + own.count(marks.PUSH_GROUP))],
+                )
+            )
+        return found
 
 
 def joined(parts: Sequence[Stretch]) -> Stretch:
-    if len(parts) == 1:
-        return parts[0]
     labels, *arrays = zip(*parts, strict=True)
-    return Stretch(list(chain.from_iterable(labels)), *map(np.concatenate, arrays))
+    codes, objects, groups = zip(*labels, strict=True)
+    return Stretch(
+        Labels(b"".join(codes), tuple(chain(*objects)), tuple(chain(*groups))),
+        *map(np.concatenate, arrays),
+    )
+
+
+def _mended(segment: Segment) -> Segment:
+    """An interrupt can come between a mark and its object, and then none can be told whose."""
+    entries, text, objects, _ = segment
+    wanted = entries[16 :: marks.ENTRY_SIZE].count(marks.OBJECT)
+    return (
+        segment
+        if wanted == len(objects)
+        else (entries, text, (objects + [""] * wanted)[:wanted], marks.LOST)
+    )
 
 
 def read(segments: Sequence[Segment]) -> Stretch:
-    logs, readings, *about = zip(*segments, strict=True)
-    entries = list(chain.from_iterable(logs))
-    labels, cpu = entries[::WIDTH], np.array(entries[1::WIDTH], np.int64)
-    counts, serials = np.array(entries[2::WIDTH], np.uint64), np.array(entries[3::WIDTH], np.int64)
-    codes = np.array([label if type(label) is int else -1 for label in labels], np.int64)
+    logs, texts, objects, readings = zip(*map(_mended, segments), strict=True)
+    entries = np.frombuffer(b"".join(logs), marks.ENTRY)
+    codes, groups = entries["code"].astype(np.uint8).tobytes(), b"".join(texts).split(b"\0")[:-1]
+    labels = Labels(codes, tuple(chain.from_iterable(objects)), tuple(groups))
+    cpu, serials = entries["cpu"], entries["serial"]
 
-    # One more stamp at the end stands for those that are missing.
-    stamps = np.array([*chain.from_iterable(readings), 0], np.uint64)
-    made, marks = np.array(list(map(len, readings))), np.array(list(map(len, logs))) // WIDTH
-    present = (serials > 0) & (serials <= made.repeat(marks))
-    own = np.where(present, (made.cumsum() - made).repeat(marks) + serials - 1, -1)
-    issued = np.zeros(len(stamps), np.int64)
+    stamps, *about = zip(*readings, strict=True)
+    made, sizes = (
+        np.array(list(map(len, stamps))) // 8,
+        np.array(list(map(len, logs))) // marks.ENTRY_SIZE,
+    )
+    present = (serials > 0) & (serials <= made.repeat(sizes))
+    own = np.where(present, (made.cumsum() - made - 1).repeat(sizes) + serials, -1)
+    issued = np.zeros(made.sum() + 1, np.int64)  # the last stands for those that are missing
     issued[own[::-1]] = cpu[::-1]  # by the first mark that has it
     offset, bits, read_at = np.array(about, np.uint64).repeat(made, axis=1)
-    gpu = _on_cpu_clock(stamps[:-1] - offset, bits, issued[:-1], read_at.astype(np.int64))
-    return Stretch(labels, codes, cpu, counts, np.append(gpu, UNKNOWN)[own])
+    raw = np.frombuffer(b"".join(stamps), np.uint64)
+    gpu = _on_cpu_clock(raw - offset, bits, issued[:-1], read_at.astype(np.int64))
+    return Stretch(labels, cpu, entries["count"], np.append(gpu, UNKNOWN)[own])
 
 
 def _on_cpu_clock(

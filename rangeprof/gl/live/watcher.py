@@ -36,7 +36,8 @@ class _Local(threading.local):
 
     def use(self, lane: Lane) -> None:
         self.lane = lane
-        self.mark: Callable[[marks.Label], None] = lane.log.mark
+        self.push: Callable[[str], None] = lane.log.push
+        self.pop: Callable[[], None] = lane.log.pop
         self.frame: Callable[[], None] = lane.frame
 
 
@@ -109,7 +110,7 @@ class Watcher:
 
     def _handler(self, command: Command, real: Handler) -> Handler:
         name, local = command.name, self.local
-        role, (weight, _) = calls.role(name), calls.gate_of(command)
+        role, (weight, *_) = calls.role(name), calls.gate_of(command)
         methods = {
             "glGetError": Lane.error,
             "glGetIntegerv": Lane.integer,
@@ -148,7 +149,7 @@ class Watcher:
 def _push(local: _Local, real: Handler) -> Handler:
     def push(*args: Any) -> None:
         real(*args)
-        local.mark(open_ranges.group_name(args).encode())
+        local.lane.log.push(open_ranges.group_name(args).encode())
 
     return push
 
@@ -156,7 +157,7 @@ def _push(local: _Local, real: Handler) -> Handler:
 def _pop(local: _Local, real: Handler) -> Handler:
     def pop() -> None:
         real()
-        local.mark(marks.POP_GROUP)
+        local.lane.log.mark(marks.POP_GROUP)
 
     return pop
 
