@@ -17,6 +17,7 @@ from rangeprof.engine.commands import Frame
 from rangeprof.engine.framing import Framing
 from rangeprof.engine.recorder import Recorder
 from rangeprof.engine.rows import Rows
+from rangeprof.model.errors import CannotMeasureError
 from rangeprof.nvidia import nvperf
 
 SIZES = {"uint8_t": 1, "uint16_t": 2, "uint64_t": 8, "int64_t": 8}
@@ -183,6 +184,16 @@ def test_nvtx_ranges_of_each_form(cuda):
     ]
     paths = [command.path for command in cuda.rows().commands]
     assert paths == [("plain", "wïde", "one"), ("wïde", "memset"), ("copy device to host",)]
+
+
+@pytest.mark.parametrize(("status", "code"), [(39, "cupti-failed"), (35, "no-permission")])
+def test_a_refusal_of_cuptis_has_its_own_words(status, code, monkeypatch):
+    strings = ct.CDLL(cupti.path()).cuptiGetResultString
+    library = SimpleNamespace(cuptiSubscribe=lambda: status, cuptiGetResultString=strings)
+    monkeypatch.setattr(cupti, "library", lambda: library)
+    with pytest.raises(CannotMeasureError, match="CUPTI_ERROR_") as raised:
+        cupti.call("Subscribe")
+    assert raised.value.reason.code == code
 
 
 @software_only

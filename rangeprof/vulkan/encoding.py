@@ -17,6 +17,11 @@ from . import queries
 from .queries import Queries, Query
 
 
+def native(wrapper: Any) -> Any:
+    """The library behind one of wgpu's objects."""
+    return sys.modules[type(wrapper).__module__].lib
+
+
 class Context:
     """One of the program's devices."""
 
@@ -30,18 +35,24 @@ class Context:
         self.statistics = Queries(device, statistics=True) if queries.PIPELINE in features else None
         # A software rasteriser draws a pass tile by tile, so no moment lies between two draws.
         self.times_groups = queries.INSIDE_PASSES in features and not described["software"]
+        self._scratch = described["software"] and device.create_buffer(size=4, usage="COPY_DST")
 
     def stamp(self, encoder: Any) -> Query | None:
         if self.clock is None:
             return None
         query = self.clock.take()
         encoder._write_timestamp(*query)
+        # lavapipe takes the time only when its rasteriser next runs, which may be long after the
+        # dispatch that follows. It does run at a barrier, and two writes to a buffer need one.
+        for _ in range(2) if self._scratch else ():
+            native(encoder).wgpuCommandEncoderClearBuffer(
+                encoder._internal, self._scratch._internal, 0, 4
+            )
         return query
 
     def nanoseconds(self, stamps: Iterable[Query]) -> dict[Query, int]:
         assert self.clock
-        library = sys.modules[type(self.device).__module__].lib
-        period = library.wgpuQueueGetTimestampPeriod(self.device.queue._internal)
+        period = native(self.device).wgpuQueueGetTimestampPeriod(self.device.queue._internal)
         return {query: round(ticks * period) for query, (ticks,) in self.clock.read(stamps).items()}
 
 
