@@ -191,7 +191,7 @@ def test_a_refusal_of_cuptis_has_its_own_words(status, code, monkeypatch):
     strings = ct.CDLL(cupti.path()).cuptiGetResultString
     library = SimpleNamespace(cuptiSubscribe=lambda: status, cuptiGetResultString=strings)
     monkeypatch.setattr(cupti, "library", lambda: library)
-    with pytest.raises(CannotMeasureError, match="CUPTI_ERROR_") as raised:
+    with pytest.raises(CannotMeasureError, match="cuptiSubscribe") as raised:
         cupti.call("Subscribe")
     assert raised.value.reason.code == code
 
