@@ -59,12 +59,19 @@ function counterList(node, frame) {
     h("", { title: counter.description }, h("dt", counter.label), h("dd", figure(node, counter)))));
 }
 
-function advice(node) {
-  const { verdict } = node;
-  const own = (EXPLAINED?.findings ?? []).filter((finding) =>
-    node.path && pathKey(finding.path) === pathKey(node.path) && finding.sentence !== verdict?.sentence);
-  return [verdict && { kind: verdict.cause, ...verdict }, ...own].filter(Boolean).map((each) =>
-    h(".verdict", toned(tone(each.kind)), h("p", each.sentence), each.advice && h("p.advice", each.advice)));
+/** What follows the finding's title. */
+const findingText = ({ sentence }) => capital(sentence.replace(/^[^:]*: /, ""));
+
+function verdictBox({ verdict }) {
+  return verdict && h(".verdict", toned(tone(verdict.cause)),
+    h("p", verdict.sentence), verdict.advice && h("p.advice", verdict.advice));
+}
+
+function otherFindings({ path, verdict }) {
+  const own = (path && EXPLAINED?.findings || []).filter((finding) =>
+    pathKey(finding.path) === pathKey(path) && finding.sentence !== verdict?.sentence);
+  return own.length > 0 && part("Findings", h(".also", own.map((finding) =>
+    [chip(finding.kind), h("p", h("b", finding.advice), " ", h("span.faint", findingText(finding)))])));
 }
 
 /** The first few, and a button for the rest. */
@@ -126,7 +133,7 @@ function details(node, frame) {
     h("header",
       h(".about", h("h2", node.name, node.verdict && chip(node.verdict.cause)), where && h("p.faint", where)),
       time != null && h(".time", h("b", duration(time)), h("span.faint", remarks.filter(Boolean).join(" · ")))),
-    advice(node), experiments(node), utilisation(node), counterList(node, frame),
+    verdictBox(node), experiments(node), utilisation(node), counterList(node, frame), otherFindings(node),
     EXPLAINED && [resources(rangeOf(node)), shaders(node, frame)],
   ];
 }

@@ -11,7 +11,7 @@ function columns() {
   }));
   if (frame.counters[0]?.name !== TIME) return found;
   const share = (node) => whole && timeOf(node) != null && bar(timeOf(node) / whole, toneOf(rangeOf(node)));
-  const time = { ...found[0], width: 160, cell: (node) => [share(node), h("span.figure", found[0].cell(node))] };
+  const time = { ...found[0], width: 140, cell: (node) => [share(node), h("span.figure", found[0].cell(node))] };
   const tails = new Map((LIVE?.ranges ?? []).map((row) => [pathKey(row.path), row[TIME]]));
   const tail = (title) => {
     const value = (node) => tails.get(pathKey(node.path))?.[title];
@@ -39,13 +39,13 @@ function tiles() {
 
 function findingCard(finding, select) {
   const [saves, whole] = [finding.saves_at_most_ns, timeOf(frame.root)];
-  const evidence = finding.sentence.replace(/^[^:]*: /, "").replace(/; a fix [^;]*$/, ".");
+  const evidence = findingText(finding).replace(/; a fix [^;]*$/, ".");
   const onclick = () => select(frame.byPath.get(pathKey(finding.path)) ?? frame.root);
   return h("button.finding", { onclick, ...toned(tone(finding.kind)) },
     h("span.title", h("b", pathName(finding.path)), chip(finding.kind, finding.kind === "unclear" ? "mixed" : finding.kind),
       h("span.saves", saves == null ? "CPU time" : ["up to ", h("b", duration(saves)), ` · ${percent(Math.min((100 * saves) / whole, 100))}`])),
     h("span.advice", finding.advice),
-    h("span.faint", capital(evidence), finding.site && [" ", h("code", finding.site)]));
+    h("span.faint", evidence, finding.site && [" ", h("code", finding.site)]));
 }
 
 function findings(select) {

@@ -27,8 +27,8 @@ class Tree {
     this.body = h(".rows", { role: "rowgroup" });
     this.element = h(".tree", {
       role: "treegrid", tabindex: 0, "aria-label": "Ranges and events",
-      "--columns": `minmax(230px, 1fr) ${columns.map((each) => `${each.width}px`).join(" ")}`,
-      "--least": `${230 + sum(columns.map((each) => each.width))}px`,
+      "--columns": `minmax(250px, 1fr) ${columns.map((each) => `${each.width}px`).join(" ")}`,
+      "--least": `${250 + sum(columns.map((each) => each.width))}px`,
       onscroll: () => this.paint(),
     }, h(".row.head", { role: "row" }, this.headers), this.body);
     this.search = h("input", {
