@@ -199,6 +199,14 @@ def test_each_thing_that_saved_results_cannot_show_has_its_reason():
     assert (lacking.exit_code, lacking.unavailable["l1_bytes"].code) == (3, "not-in-result")
 
 
+def test_a_named_counter_that_rises_out_of_the_noise_does_not_pass():
+    reading = edited()
+    reading.samples["dram_read_bytes"][4] = 1e8
+    del reading["lighting"].missing["dram_read_bytes"]
+    found = rangeprof.check(H100, reading, {"dram_read_bytes": "5%"})
+    assert (found["lighting"].verdict, found["ssao"].verdict) == ("inconclusive", "within budget")
+
+
 def test_an_unfaithful_replay_does_not_pass():
     side = edited()
     side.replay |= {"matches_original": False, "repeatable": True}

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..model.errors import InputError
 from ..report.check import wording
 from ..session import check, sides
+from ..session.terms import TIME_LIMIT_S, terms_of
 from . import arguments, output
 from .console import Console, say
 
@@ -31,7 +32,7 @@ def options(command: ArgumentParser) -> None:
     add(
         "--time-limit",
         type=float,
-        default=check.TIME_LIMIT_S,
+        default=TIME_LIMIT_S,
         metavar="S",
         help="after this long, call what is still in doubt inconclusive (default: %(default)g)",
     )
@@ -51,7 +52,7 @@ def run(a: Namespace) -> int:
         for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
             output.check(file, source)
     choice = replace(arguments.frame_choice(a), output_to_stderr=True)
-    terms = check.terms_of(a.budgets, a.counters, choice, a.device, a.api, a.time_limit)
+    terms = terms_of(a.budgets, a.counters, choice, a.device, a.api, a.time_limit)
     with closing(Console()) as console:
         result = check.compare(a.baseline, a.candidate, terms, console)
     for file in a.output or [None]:

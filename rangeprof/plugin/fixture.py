@@ -21,6 +21,7 @@ from ..report.check import table
 from ..session import api, check, leases
 from ..session.leases import Device
 from ..session.options import Options
+from ..session.terms import Terms
 from . import baselines
 
 
@@ -127,7 +128,7 @@ class GpuFrame:
         return _passed(result)
 
     def _check(self, baseline: Path, held: Budgets) -> Comparison:
-        terms = check.Terms(held, Options(), self._device)
+        terms = Terms(held, Options(), self._device)
         result = check.compare(baseline, self.path, terms, api.Quiet())
         result.sides[1]["name"] = self._item.name
         return result

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..engine.layout import Floats
+from ..engine.planning import source_of
 from ..model.counters import PORTABLE, TIME
 from ..model.profile import Profile, mismatch
 from ..model.reasons import Reason, reason
@@ -90,7 +91,14 @@ class Evidence:
             for name in self._budgeted(rows):
                 if name != TIME and all(both := self._both(rows, name)):
                     found[name] = self._judge(rows, name, statistics.counted(*both))
+                elif name != TIME and name in self._required and not self._idle(rows, name):
+                    found[name] = self._judge(rows, name, None)
         return self._counted[rows]
+
+    def _idle(self, rows: Match, name: str) -> bool:
+        """Whether the candidate has too little of it to measure, which no budget can mind."""
+        why = self._sides[1].ranges[rows.candidate or 0].missing.get(name)
+        return why is not None and why.code == "below-noise"
 
     def _time(self, rows: Match) -> Finding | None:
         if TIME not in self._budgeted(rows):
@@ -112,7 +120,8 @@ class Evidence:
         return self._judge(rows, TIME, found, max(least, _NEGLIGIBLE * float(frame)))
 
     def _unsteadiness(self, rows: Match) -> float:
-        counts = (finding.estimate for finding in self._counts(rows).values())
+        """The share by which its work varies. Hardware counters vary even if that does not."""
+        counts = (f.estimate for n, f in self._counts(rows).items() if source_of(n) != "hardware")
         return max((e.change.margin / max(e.baseline, 1) for e in counts if e), default=0)
 
     def _outcome(self, rows: Match) -> Outcome:
@@ -121,10 +130,10 @@ class Evidence:
         sides = rows.baseline is not None, rows.candidate is not None
         return Outcome(self._paths(rows)[-1], sides, findings)
 
-    def counters_with(self, *verdicts: str) -> list[str]:
-        """The counts that have one of these verdicts in some range."""
+    def suspects(self) -> list[str]:
+        """The counts that have regressed in some range."""
         found = (item for rows in self.matches for item in self._counts(rows).items())
-        return list(dict.fromkeys(name for name, finding in found if finding.verdict in verdicts))
+        return list(dict.fromkeys(name for name, finding in found if finding.verdict == REGRESSED))
 
     @property
     def counts_vary(self) -> bool:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -17,11 +17,11 @@ from ..model.choices import TIMEOUT_S, VIEWS
 from ..model.counters import TIME
 from ..model.errors import CannotMeasureError, InputError
 from ..model.profile import Profile
-from ..regression.budgets import Budgets, Given, load
+from ..regression.budgets import Given
 from ..regression.evidence import Evidence, Pair
 from ..regression.matching import Match
-from ..regression.verdicts import REGRESSED, Comparison
-from . import measure, request, sides
+from ..regression.verdicts import Comparison
+from . import measure, sides
 from .api import Quiet
 from .children import require_platform
 from .contender import Captured
@@ -32,42 +32,13 @@ from .options import Options
 from .program import record
 from .rematch import SILENT, Rematch
 from .target import Program
+from .terms import TIME_LIMIT_S, Terms, terms_of
 
 T = TypeVar("T")
 
-TIME_LIMIT_S = 16.0
 _PATIENT_PAIRS = 12  # that are timed whatever the time limit, if a range is in doubt
 _RECOUNTS, _MOST_RETAKES = 2, 4
 _NO_SUCH_FRAME = "frame-not-reached", "no-work"
-
-
-@dataclass(frozen=True)
-class Terms:
-    budgets: Budgets
-    options: Options
-    device: str | None = None
-    time_limit: float = TIME_LIMIT_S
-    api: str | None = None
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.time_limit <= 10**6:
-            raise InputError(f"time limit must be 0 to 1,000,000 seconds, not {self.time_limit!r}")
-        if not self.budgets.counters:
-            raise InputError("every counter is off, which leaves nothing to check")
-
-
-def terms_of(
-    budgets: Given,
-    counters: str | Sequence[str] | None,
-    options: Options,
-    device: str | int | None,
-    api: str | None,
-    time_limit: float,
-) -> Terms:
-    """From what a user gave, checked before anything runs."""
-    asked, required = request.measurement(counters, "range", None, device, api)
-    held = load(budgets) if counters is None else load(budgets).only(asked.counters, required)
-    return Terms(held, options, asked.device, time_limit, asked.api)
 
 
 def check(
@@ -119,23 +90,20 @@ class _Check:
     def _at_frame(self, run: Callable[[Options], T], frame: int | None) -> T:
         """The frame that the user asked for, or this one if the program has it, or a steady one."""
         options = self._terms.options
-        try:
-            return run(
-                replace(options, frame=frame, trigger=False)
-                if frame and not options.frame
-                else options
-            )
-        except CannotMeasureError as error:
-            if options.frame or not frame or error.reason.code not in _NO_SUCH_FRAME:
-                raise
+        if frame and not options.frame:
+            try:
+                return run(replace(options, frame=frame, trigger=False))
+            except CannotMeasureError as error:
+                if error.reason.code not in _NO_SUCH_FRAME:
+                    raise
         return run(options)
 
-    def _run(self, program: Program, frame: int | None, feedback: Feedback) -> Captured | Profile:
+    def _run(self, program: Program, frame: int | None) -> Captured | Profile:
         """An OpenGL program gives a capture, and any other its counts."""
         path, terms = next(self._paths), self._terms
         asked = Measurement(terms.budgets.counters, device=terms.device, api=terms.api)
         found = self._at_frame(
-            partial(first_run, program, path, asked=asked, feedback=feedback), frame
+            partial(first_run, program, path, asked=asked, feedback=self._feedback), frame
         )
         if isinstance(found, Profile):
             return found
@@ -177,8 +145,7 @@ class _Check:
         saved = {side: self._saved(side) for side in given if isinstance(side, Path)}
         number = next((each.number for each in saved.values()), None)
         found = [
-            saved[side] if isinstance(side, Path) else self._run(side, number, self._feedback)
-            for side in given
+            saved[side] if isinstance(side, Path) else self._run(side, number) for side in given
         ]
         programs = {at: side for at, side in enumerate(given) if isinstance(side, Program)}
         captures = [each for each in found if isinstance(each, Captured)]
@@ -222,7 +189,7 @@ class _Check:
 
     def _recount(self, duel: Duel, evidence: Evidence) -> None:
         """A GPU's races can change what it shades. Hardware counters come with their repeats."""
-        suspects = [n for n in evidence.counters_with(REGRESSED) if source_of(n) == "statistics"]
+        suspects = [n for n in evidence.suspects() if source_of(n) == "statistics"]
         for _ in range(_RECOUNTS if suspects else 0):
             for side, profile in enumerate(duel.count(suspects)):
                 evidence.add_counts(side, profile)
@@ -234,7 +201,7 @@ class _Check:
         run: Callable[[int, list[str]], Profile],
     ) -> None:
         """A program that follows the clock or chance does other work in each run."""
-        suspects = evidence.counters_with(REGRESSED)
+        suspects = evidence.suspects()
         quick = [name for name in evidence.counters if source_of(name) in ("calls", "statistics")]
         for _ in range(_MOST_RETAKES if suspects else 0):
             for side in programs:

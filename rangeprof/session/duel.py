@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TypeVar
 
 import numpy as np
@@ -42,7 +42,11 @@ def _together(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 def _size(capture: rpcap.Capture) -> int:
     """About what its buffers and images take once they are loaded."""
     data = (call[-1] for resource in capture.resources for call in resource.contents)
-    return sum(zstandard.frame_content_size(d.packed) for d in data if isinstance(d, rpcap.Blob))
+    with suppress(zstandard.ZstdError):  # the replay will say how it is damaged
+        return sum(
+            zstandard.frame_content_size(d.packed) for d in data if isinstance(d, rpcap.Blob)
+        )
+    return _MEMORY
 
 
 def _rows(ranges: Sequence[Match]) -> list[list[int]]:

@@ -56,7 +56,7 @@ def _movement(comparison: Comparison, outcome: Outcome, counter: str) -> str:
     finding = outcome.findings[counter]
     label, found = "time" if counter == TIME else counter, finding.estimate
     if found is None:
-        return f"{label} has no valid sample"
+        return f"{label} has no value on one side"
     unit, budget = comparison.counters[counter].unit, finding.budget
     extent = [_signed(found.change.value, found.baseline, unit)]
     if unit == "count" and found.baseline:
