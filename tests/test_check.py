@@ -111,6 +111,7 @@ def test_the_recipe_in_the_docs_catches_an_added_draw(tmp_path):
     ("words", "complaint"),
     [
         (["{c}", "absent.py --size 3"], "absent.py --size 3 does not exist"),
+        (["", "{c}"], "a side is empty"),
         (["{c}", "it's.py"], "neither a file nor a command line"),
         (["--frame", "9", "{c}", "{c}"], ", not 9"),
         (["-o", "{c}", "{c}", "{c}"], "would overwrite the input"),

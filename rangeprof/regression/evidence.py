@@ -14,7 +14,7 @@ from . import comparable, statistics
 from .budgets import Budgets, RangePath, title
 from .matching import Match, match
 from .statistics import LEAST_PAIRS, Estimate
-from .verdicts import INCONCLUSIVE, REGRESSED, Cause, Comparison, Finding, Outcome, judge
+from .verdicts import IMPROVED, INCONCLUSIVE, REGRESSED, Cause, Comparison, Finding, Outcome, judge
 
 # A change in time that is no regression whatever the budget: a share of the frame, or nanoseconds.
 _NEGLIGIBLE, _LEAST_ON_GPU, _LEAST_IN_SOFTWARE = 0.001, 3_000, 50_000
@@ -131,9 +131,9 @@ class Evidence:
         return Outcome(self._paths(rows)[-1], sides, findings)
 
     def suspects(self) -> list[str]:
-        """The counts that have regressed in some range."""
+        """The counts that have moved past their budget, either way, in some range."""
         found = (item for rows in self.matches for item in self._counts(rows).items())
-        return list(dict.fromkeys(name for name, finding in found if finding.verdict == REGRESSED))
+        return list(dict.fromkeys(n for n, f in found if f.verdict in (REGRESSED, IMPROVED)))
 
     @property
     def counts_vary(self) -> bool:

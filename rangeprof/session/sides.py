@@ -19,6 +19,8 @@ def _words(given: Word | Sequence[Word]) -> list[str]:
     """One word that names no file is a command line, as in "game.py --level 2"."""
     if not isinstance(given, str | os.PathLike):
         return [os.fspath(word) for word in given]
+    if given == "":  # as from a variable that is not set
+        raise InputError("a side is empty; give a capture, a script or a saved result")
     if not isinstance(given, str) or os.path.exists(given):
         return [os.fspath(given)]
     try:
