@@ -92,6 +92,45 @@ def test_a_replay_that_differs_is_never_shown_as_good(saved, tmp_path):
         assert rangeprof.profile(altered, counters="draws").replay["matches_original"] is False
 
 
+@pytest.mark.parametrize("culprit", [0, 1, 2])
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_mismatch_names_the_range_where_it_begins(marked, culprit, script, tmp_path):
+    program = script(f"""
+        targets = [kit.target(size) for size in (8, 16, 32)]
+        gl.glEnable(gl.GL_BLEND); gl.glBlendFunc(gl.GL_CONSTANT_COLOR, gl.GL_ONE)
+        for frame in range(3):
+            for n in range(3):
+                push(f"step {{n}}") if {marked} else gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, targets[n])
+                gl.glBlendColor(0.1, 0.1, n, 0.1); draw()
+                {marked} and gl.glPopDebugGroup()
+            context.swap()
+    """)
+    capture = rpcap.read(path := rangeprof.capture(program, tmp_path / "a.rpcap", frame=2))
+    draws = [i for i, call in enumerate(capture.calls) if call[0] == "glDrawArrays"]
+    capture.calls = list(capture.calls)
+    capture.calls.insert(draws[culprit], ("glBlendColor", 0.0, 0.0, 0.0, 0.0))
+    rpcap.write(capture, path)
+    name = f"step {culprit}" if marked else f"{8 << culprit}×{8 << culprit} RGBA8"
+    assert f"first in the range '{name}'" in cli("replay", path).stderr
+
+
+@pytest.mark.parametrize("change", [{2: 21}, {3: 600}])
+def test_a_draw_past_a_captures_client_array_is_refused(change, tmp_path):
+    path = rangeprof.capture(
+        [SCENES["client_arrays_and_lists"], "client_arrays_and_lists"], tmp_path / "a.rpcap"
+    )
+    capture = rpcap.read(path)
+    capture.calls = [
+        tuple(change.get(i, value) for i, value in enumerate(call))
+        if call == ("glDrawArrays", 4, 20, 6)
+        else call
+        for call in capture.calls
+    ]
+    rpcap.write(capture, path)
+    run = cli("replay", path)
+    assert (run.returncode, "glDrawArrays reads past a vertex array" in run.stderr) == (2, True)
+
+
 def test_a_pass_that_starts_from_other_state_is_noticed(saved, tmp_path):
     capture, altered = rpcap.read(saved), tmp_path / "altered.rpcap"
     capture.refilled = []

@@ -9,9 +9,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rangeprof.gl.hook.memory import Stubs
+from rangeprof.gl.capture import arming
 from rangeprof.gl.table import commands, generate, roles, sizes
 from rangeprof.gl.table import enums as GL
 from rangeprof.gl.table.pixels import Store, image_size
+
+# What goes into a program counts when that is linked; the rest are hints, or the program's own
+# queries, fences and selection names.
+HARMLESS = """
+AttachShader BeginQuery BeginQueryIndexed BindAttribLocation BindFragDataLocation
+BindFragDataLocationIndexed ClearAccum CreateProgram CreateQueries CreateShader DeleteProgram
+DeleteQueries DeleteShader DeleteSync DetachShader EndQuery EndQueryIndexed FenceSync GenLists
+GenQueries InitNames LoadName ObjectPtrLabel PassThrough PopName PrioritizeTextures
+ProgramParameteri PushName QueryCounter ReleaseShaderCompiler ShaderSource
+TransformFeedbackVaryings WaitSync
+""".split()
 
 
 def test_the_table_is_not_stale():
@@ -21,10 +33,24 @@ def test_the_table_is_not_stale():
         )
 
 
-def test_no_core_command_is_refused():
-    core = [name for name in commands.names() if commands.origin(name) == "core"]
-    assert len({commands.canonical(name) for name in core}) > 650
-    assert [name for name in core if roles.role(name) == roles.REFUSED] == []
+def test_each_command_is_recorded_harmless_or_refused():
+    recorded = {*roles.WORK, roles.STATE, roles.MARKER, roles.QUERY, roles.PROGRAM}
+    fates = {
+        name: "recorded" if roles.role(name) in recorded else roles.role(name)
+        for name in commands.names()
+    }
+    assert set(fates.values()) == {"recorded", roles.HARMLESS, roles.REFUSED}
+    standard = {n for n in fates if commands.origin(n) in ("core", "compatibility", "es")}
+    assert len({commands.canonical(name) for name in standard}) == 1050
+    assert {name for name in standard if fates[name] == roles.REFUSED} == {"glAccum"}
+    # Each is either hooked while a frame is recorded, or on this list of what changes no output.
+    hooked = arming._commands(("all", "objects"))
+    assert {name for name in fates if name not in hooked} <= {
+        name for name in fates if fates[name] == roles.HARMLESS
+    }
+    asks = ("glGet", "glIs", "glAre", "glCheck", "glValidate", "glDebug")
+    harmless = {commands.canonical(n) for n in standard if fates[n] == roles.HARMLESS}
+    assert sorted(name[2:] for name in harmless if not name.startswith(asks)) == HARMLESS
 
 
 def test_every_recorded_pointer_has_a_size_rule():

@@ -31,8 +31,8 @@ def _egl(name, result, *args):
 
 def raw(name, *args, result=None):
     """Call a function as C would, with none of PyOpenGL's conversions or error checks."""
-    args = [ct.c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in args]
-    return _egl(name, result, *[int(a) if isinstance(a, int | np.integer) else a for a in args])
+    given = [ct.c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in args]
+    return _egl(name, result, *[int(a) if isinstance(a, int | np.integer) else a for a in given])
 
 
 def _attributes(*values):

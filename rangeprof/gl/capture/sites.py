@@ -17,7 +17,7 @@ _ranks: dict[str, int] = {}
 
 def _rank(file: str, module: str) -> int:
     """2 for the user's code, 1 for an installed library, and 0 for plumbing."""
-    if file.startswith((_OWN, "<frozen")) or f"{module}.".startswith(_BINDINGS):
+    if file.startswith((_OWN, "<frozen", "<generated")) or f"{module}.".startswith(_BINDINGS):
         return 0
     if f"-packages{os.sep}" in file:
         return 1

@@ -43,7 +43,7 @@ class Player:
         rebuilt = _with_dependants(
             {*made, *capture.rebuilt, ("vertex_array", 0)}, capture.resources
         )
-        refilled = rebuilt | set(capture.refilled)
+        self._refilled = refilled = rebuilt | set(capture.refilled)
         self._stale = [key for key in rebuilt if key[0] in names.CLASSES]
         self._restore = list(map(binder.bind, no_arrays)) + [
             binder.bind(call)
@@ -53,6 +53,12 @@ class Player:
         self._state = list(map(binder.bind, capture.state))
         self.ops = [binder.bind(call) for call in capture.calls if call[0] not in NOTES]
         binder.paced = any(call[0] == "@store" for call in capture.calls)
+
+    def refill(self, keys: set[Key]) -> None:
+        """From now on reset these too, for replays that leave them otherwise than the frame."""
+        more = [r for r in self.capture.resources if r.key in keys and r.key not in self._refilled]
+        self._restore += [self.binder.bind(call) for r in more for call in r.contents]
+        self._refilled |= keys
 
     def _run_checked(self, calls: list[Call]) -> None:
         self.bounds.run(calls)

@@ -11,10 +11,14 @@ from ..table import roles
 from ..table.commands import Call
 from .outline import Work
 
-_FORMATS = {
-    value: name.replace("DEPTH_COMPONENT", "DEPTH").replace("STENCIL_INDEX", "STENCIL")
+_FORMAT_NAME = re.compile(
+    r"(S?RG?B?A?|DEPTH(_COMPONENT|_STENCIL)?|STENCIL_INDEX|LUMINANCE(_ALPHA)?|ALPHA|INTENSITY)"
+    r"(\d\w*)?|COMPRESSED_(?!TEXTURE)\w+"
+)
+_FORMATS = {0x83F0: "DXT1", 0x83F1: "DXT1", 0x83F2: "DXT3", 0x83F3: "DXT5"} | {
+    value: re.sub("^COMPRESSED_|_COMPONENT|_INDEX", "", name)
     for name, value in vars(GL).items()
-    if re.fullmatch(r"(S?RG?B?A?|DEPTH(_COMPONENT|_STENCIL)?|STENCIL_INDEX)(\d\w*)?", name)
+    if _FORMAT_NAME.fullmatch(name)
 }
 REDEFINES = re.compile(r"gl(?!Bind|Blit|Clear)\w*(Framebuffer|Storage|TexImage|Label)\w*|@switch")
 Window = tuple[int, tuple[int, int] | None]  # the number of the one in use, and its size if any
