@@ -51,27 +51,33 @@ def test_each_scene_is_bound_by_what_it_was_built_for():
         assert verdict.cause == "unclear" or time / 2 < verdict.saves_at_most_ns <= time + 1
 
 
-def test_a_change_reaches_no_other_range(script):
-    """The second is dear only on what the first draws, and each experiment spoils that."""
+def test_a_change_reaches_no_other_range(script, tmp_path):
+    """One is dear only on what the other drew in the frame before, which experiments spoil."""
     program = script("""
-        mask, other = kit.target(), kit.target()
+        mask, other, texture = kit.target(), kit.target(), kit.texture()
+        gl.glNamedFramebufferTexture(mask, gl.GL_COLOR_ATTACHMENT0, texture, 0)
         paint = kit.program("void main() { colour = vec4(1); }")
         use = kit.program('''uniform sampler2D mask; void main() {
-            vec2 z = uv; int turns = int(floor(texture(mask, uv).r) * 600);
+            vec2 z = uv; int turns = int(floor(texture(mask, uv).r) * 2000);
             for (int i = 0; i < turns; ++i) z = sin(z.yx * 3.1 + z);
             colour = z.xyxy; }''')
-        where = mask, gl.GL_COLOR_ATTACHMENT0, gl.GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME
-        name = kit.np.zeros(1, "u4"); kit.raw("glGetNamedFramebufferAttachmentParameteriv", *where, name)
-        for title, framebuffer, program, texture in ("mask", mask, paint, 0), ("use", other, use, name[0]):
-            with rangeprof.range(title):
-                gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
-                gl.glBindTextureUnit(0, int(texture)); gl.glUseProgram(program); draw()
-        gl.glFinish()
+        for _ in range(3):
+            for title, framebuffer, program, read in ("use", other, use, texture), ("mask", mask, paint, 0):
+                with rangeprof.range(title):
+                    gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer); gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+                    gl.glBindTextureUnit(0, read); gl.glUseProgram(program); draw()
+            rangeprof.frame()
     """)
-    verdicts = rangeprof.profile(program, repeat=3, explain=True).explanation.verdicts()
-    mask, use = (verdicts[name,].experiments for name in ("mask", "use"))
-    assert use[tried.UNCHANGED].time_ns > 4 * use[tried.TRIVIAL].time_ns
-    assert max(mask.values()).time_ns < use[tried.UNCHANGED].time_ns / 4
+    capture, ask = (
+        rangeprof.capture(program, tmp_path / "a.rpcap", frame=3),
+        "rangeprof.session.explain:ask",
+    )
+    with closing(Worker(60)) as worker:
+        worker.call("open", str(capture), "range", None, None)
+        worker.call(ask, "look")
+        mask, use = (worker.call(ask, "examine", (name,))[0] for name in ("mask", "use"))
+        assert all(found == wanted for found, wanted in worker.call("finish").values())
+    assert use[tried.UNCHANGED].time_ns > 4 * max(use[tried.TRIVIAL], *mask.values()).time_ns
 
 
 @pytest.mark.parametrize("by", ["range", "shader"])
@@ -243,3 +249,8 @@ def test_a_data_frame_has_whole_counts_and_missing_values():
     assert frame.loc["layers/back to front", "draws"] == 5
     assert (frame["draws"].dtype, frame.loc["frame", "path"]) == ("Int64", ())
     assert frame["saves_at_most_ns"].isna()["frame"]
+
+
+def test_other_apis_are_refused_with_the_reason():
+    run = cli("profile", "--explain", "--api", "vulkan", PROGRAMS / "wasteful.py")
+    assert (run.returncode, "[cannot-explain]" in run.stderr) == (3, True), run.stderr

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 from ..api import TEXTURE_BINDINGS, Api
 from ..snapshot.programs import resources
+from ..snapshot.state import BUFFER_BINDINGS
+from ..snapshot.transfer import FACES
 from ..table import enums as GL
+from ..table.commands import Call, command
 from .touches import FIXED_TARGETS
 
 _SHAPES = {
@@ -108,6 +111,18 @@ def sampled(gl: Api, units: list[tuple[int, int]], *, fixed: bool) -> tuple[Samp
             if name := gl.integer(TEXTURE_BINDINGS[target]):
                 found.append(Sampled(unit, target, name))
     return tuple(found)
+
+
+def targeted(gl: Api, call: Call) -> list[tuple[str, int]]:
+    """The texture or buffer that a call reaches through the target that it is bound to."""
+    args = command(call[0]).named(call[1:])
+    target = args.get("writeTarget") or args.get("target")
+    if "Buffer" in call[0]:
+        return (
+            [("buffer", gl.integer(BUFFER_BINDINGS[target]))] if target in BUFFER_BINDINGS else []
+        )
+    target = GL.TEXTURE_CUBE_MAP if target in FACES else target
+    return [("texture", gl.integer(TEXTURE_BINDINGS[target]))] if target in TEXTURE_BINDINGS else []
 
 
 def vertex_buffers(gl: Api, compatibility: bool) -> list[Buffer]:

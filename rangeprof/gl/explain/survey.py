@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from ctypes import c_uint32
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,7 +14,8 @@ from ..replay.binder import Op
 from ..replay.ingredients import programs_in_use
 from ..replay.outline import NOTES, Work
 from ..replay.player import Player
-from ..replay.targets import drawn_framebuffer
+from ..replay.targets import REDEFINES, drawn_framebuffer
+from ..snapshot.framebuffers import attachments
 from ..table import enums as GL
 from ..table import names, roles
 from ..table.commands import Call, command
@@ -26,6 +27,7 @@ _MOST_PREVIEWS, _MOST_OF_ONE = 300, 8
 _DRAWN_TO = roles.DRAW, roles.CLEAR, roles.BLIT
 _PARTS = "sampling", "scissor", "blending", "tests", "framebuffer"
 _WRITTEN = "storage", "atomic counters", "transform feedback", "pixels read"
+_REDEFINES = cache(REDEFINES.fullmatch)
 _SETS_ARRAYS = cache(re.compile("Pointer|AttribArray|ClientState|VertexBuffer|VertexArray.").search)
 
 
@@ -58,6 +60,8 @@ class Survey:
         self._names: dict[names.Key, int] = {}
         self._interface = cache(lambda program: bindings.Interface(self._gl, program))
         self._arrays: dict[int, list[Buffer]] = {}
+        self._attached: dict[int, list[names.Key]] = {}
+        self._written: set[names.Key] = set()
         self._described: dict[object, int] = {}
         self._previews: Counter[int] = Counter()
 
@@ -106,22 +110,28 @@ class Survey:
             if work := works.get(step):
                 use, stored = self._use(work, call, previous, stale)
                 previous = use if work.role == roles.DRAW else previous
+                drawn = None
+                if work.role in _DRAWN_TO:
+                    drawn = drawn_framebuffer(self._gl, work, op[1])
                 if len(self.uses) in shots:
-                    drawn = (
-                        drawn_framebuffer(self._gl, work, op[1]) if work.role in _DRAWN_TO else None
-                    )
                     due = len(self.uses), drawn, stored
                 self.uses.append(use)
-                self._outdate(work, stored)
+                keys = [("texture", self._captured("texture", name)) for name in stored]
+                self._note_writes(use, keys + self._destinations(work, call, drawn))
             if step not in outline.immediate:
                 stale.update(part for part in _PARTS if getattr(touches, part)(call))
             if self._arrays and _SETS_ARRAYS(call[0]):
                 self._arrays.clear()
+            if self._attached and _REDEFINES(call[0]):
+                self._attached.clear()
             op[0](*op[1])
             if due and step + 1 not in outline.sealed:
                 self._shoot(*due, shots[due[0]], side)
                 due = None
         self._gl.errors()
+        # A frame may leave these as it found them, but not once it is changed. Views write through.
+        built = (r.build for r in player.capture.resources if r.key in self._written)
+        player.refill(self._written.union(*map(names.all_references, built)))
 
     def _use(
         self, work: Work, call: Call, previous: Use | None, stale: set[str]
@@ -223,15 +233,28 @@ class Survey:
             self._add(buffer, images.buffer(self._gl, buffer.name, title, *buffer[1:]))
         return self._described[buffer]
 
-    def _outdate(self, work: Work, stored: Iterable[int]) -> None:
-        """Forget the pictures of the textures that it writes."""
-        attached = work.target[0] if isinstance(work.target[0], tuple) else ()
-        written = [*stored, *(each.name for each in attached if each.kind == "texture")]
-        if work.role in (roles.COPY, roles.UPLOAD) and "Buffer" not in work.call:
-            changed = [key for key in self.player.capture.refilled if key[0] == "texture"]
-            written += [self.player.binder.cell(*key).value for key in changed]
-        for name in written:
-            self._described.pop(name, None)
+    def _destinations(self, work: Work, call: Call, drawn: int | None) -> list[names.Key]:
+        """What it may write other than from a shader, by the capture's names."""
+        gl, binder = self._gl, self.player.binder
+        if drawn == 0:
+            return [("window", binder.windows.number)]
+        if drawn:
+            if drawn not in self._attached:
+                found = attachments(gl, drawn)
+                self._attached[drawn] = [(a.kind, self._captured(a.kind, a.name)) for a in found]
+            return self._attached[drawn]
+        if work.role not in (roles.COPY, roles.UPLOAD) or call[0][0] == "@":
+            return []
+        return [
+            *names.references(command(call[0]), call[1:]),
+            *((kind, self._captured(kind, name)) for kind, name in bindings.targeted(gl, call)),
+        ]
+
+    def _note_writes(self, use: Use, keys: list[names.Key]) -> None:
+        self._written.update(keys, (("buffer", name) for name in use.written))
+        for key in keys:
+            if key[0] == "texture":  # whose picture is out of date
+                self._described.pop(self.player.binder.cell(*key).value, None)
 
     def _shoot(
         self, event: int, framebuffer: int | None, stored: list[int], whole: bool, side: int
