@@ -40,3 +40,14 @@ def test_what_boundaries_add_is_taken_off(own_ns):
     assert (frame, cost) == (true.sum() + own_ns, pytest.approx(50_000, rel=0.02))
     assert found[-2:] == pytest.approx([900_000, 80_000], rel=0.1)
     assert found[:-2] == pytest.approx([1000] * 500, rel=0.3)
+
+
+def test_rows_that_are_briefer_than_a_tick_of_the_clock_keep_a_share():
+    rows = [Row((str(i),), "draw", [(i, i + 1)]) for i in range(1000)]
+    layout = Layout([Row((), "frame", [(0, 1000)]), *rows], range(1000))
+    intervals = np.random.default_rng(0).choice([0.0, 640, 672], (1000, 5), p=[0.05, 0.5, 0.45])
+    together = np.column_stack([layout.total(column) for column in intervals.T])
+    samples, _ = without_overhead(layout, together, {0: np.full(5, 800.0)})
+    frame, *found = medians(nest([row.path for row in layout.rows], samples))
+    assert 0 < min(found) <= max(found) < 10
+    assert sum(found) <= frame

@@ -12,6 +12,7 @@ _NEGLIGIBLE = 0.05  # of a parent
 # As shares of what timing adds to a row: how far that varies, and the least that the row weighs
 # among those that it blurs.
 _BLUR, _LIGHTEST = 0.5, 0.1
+_DEAREST = 4  # times the usual cost of a boundary
 
 
 def medians(samples: Floats) -> Floats:
@@ -29,6 +30,11 @@ def _by_parent(parents: NDArray[np.intp], values: Floats) -> Floats:
     return np.bincount(parents, np.nan_to_num(values), len(parents) + 1)[:-1].astype(float)
 
 
+def _rounded_down(times: Floats) -> Floats:
+    """To whole nanoseconds, or finer for the briefest. Either way their sums are exact."""
+    return np.where(times < 1000, np.floor(times * 64) / 64, np.floor(times))
+
+
 def nest(paths: Sequence[tuple[str, ...]], samples: Floats) -> Floats:
     """Medians need not add up though each sample does. Shrink children that exceed their parent."""
     parents, depths = _parents(paths), np.array([len(path) for path in paths])
@@ -38,7 +44,7 @@ def nest(paths: Sequence[tuple[str, ...]], samples: Floats) -> Floats:
         over = np.append(needed > middle, False)[parents] & (depths == depth)
         if over.any():
             scale = middle[parents[over]] / needed[parents[over]]
-            samples[over] = np.floor(samples[over] * scale[:, None])
+            samples[over] = _rounded_down(samples[over] * scale[:, None])
             middle[over] = medians(samples[over])
     return samples
 
@@ -46,7 +52,7 @@ def nest(paths: Sequence[tuple[str, ...]], samples: Floats) -> Floats:
 def without_overhead(
     layout: Layout, together: Floats, alone: dict[int, Floats]
 ) -> tuple[Floats, float]:
-    """Times less what their own boundaries add, and the most that one adds, in nanoseconds.
+    """Times less what their own boundaries add, and what one usually adds, in nanoseconds.
 
     `together` was timed with every boundary, and the parents in `alone` also without those inside
     them. The difference is what the boundaries cost. Rows too short to stand out from that cost
@@ -62,7 +68,11 @@ def without_overhead(
     own_intervals = intervals - _by_parent(parents, intervals)
     cuts = own_intervals + _by_parent(parents, intervals * ~is_parent)
     excess = own + _by_parent(parents, best) - best
-    cost = np.where(is_parent & (excess > _NEGLIGIBLE * best), excess / np.maximum(cuts, 1), 0)
+    lengthened = is_parent & (cuts > 1) & (excess > _NEGLIGIBLE * best)
+    cost = np.where(lengthened, excess / np.maximum(cuts, 1), 0)
+    costs = np.repeat(cost[lengthened], cuts[lengthened].astype(int))
+    usual = float(np.median(costs)) if len(costs) else 0.0
+    cost = np.minimum(cost, _DEAREST * usual)  # in a parent of few rows, more than that is noise
 
     def above(values: Floats) -> Floats:
         return np.append(values, 0)[parents]
@@ -74,8 +84,11 @@ def without_overhead(
     left = best - np.maximum(own - cost * own_intervals, 0) - _by_parent(parents, net * ~blurred)
     each = np.maximum(left, _NEGLIGIBLE * best) / np.maximum(_by_parent(parents, weights), 1)
     net[blurred] = np.minimum(above(each) * weights, _BLUR * added)[blurred]
-    samples *= np.where(added > 0, net / np.maximum(best, 1), 1)[:, None]
-    return np.ceil(samples), float((added / np.maximum(intervals, 1)).max())
+    # A GPU's clock ticks in steps, so a blurred row's shortest sample may well be zero.
+    basis = np.where(blurred, medians(samples), best)[:, None]
+    relative = np.where(basis > 0, samples / np.maximum(basis, 1), samples * 0 + 1)
+    samples = np.where(added[:, None] > 0, _rounded_down(relative * net[:, None]), samples)
+    return samples, usual
 
 
 def _shortest(samples: Floats) -> Floats:

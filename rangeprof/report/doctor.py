@@ -34,8 +34,8 @@ def _devices(diagnosis: Diagnosis) -> str:
         if device := support.device:
             kind = " (software)" * bool(device["software"])
             rows.append([APIS[name], f"{device['renderer']}{kind}", device.get("version")])
-        others = [each for each in support.devices if each != device]
-        rows += [["  or", each["renderer"], each.get("version")] for each in others]
+        others = {(d["renderer"], d.get("version")): None for d in support.devices if d != device}
+        rows += [["or", *other] for other in others]
     return _table(rows, ["API", "runs on", "version"]) if rows else ""
 
 
