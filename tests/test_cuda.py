@@ -168,7 +168,7 @@ def test_a_graph_is_not_waited_for_while_it_is_captured_and_has_its_nodes_as_row
 
 def test_nvtx_ranges_of_each_form(cuda):
     text, wide = ct.create_string_buffer(b"plain"), ct.create_unicode_buffer("wïde")
-    registered = ct.create_string_buffer(struct.pack("36xiQ", 3, 77))
+    registered = ct.create_string_buffer(struct.pack("<32xi4xQ", 3, 77))
     cuda.mark(b"nvtxDomainRegisterStringW", 5, ct.addressof(wide), result=77)
     cuda.mark(b"nvtxRangePop")  # a spare one
     cuda.mark(b"nvtxRangeStartA", ct.addressof(text), result=12)

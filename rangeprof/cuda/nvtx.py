@@ -7,7 +7,7 @@ from ..engine.recorder import Ranges
 from .cupti import word
 
 VARIABLE = "NVTX_INJECTION64_PATH"
-_MESSAGE_KIND, _MESSAGE = 36, 40  # offsets in nvtxEventAttributes_t
+_MESSAGE_KIND, _MESSAGE = 32, 40  # offsets in nvtxEventAttributes_t
 _ASCII, _WIDE, _REGISTERED = 1, 2, 3
 _FORMS = {"A": _ASCII, "W": _WIDE}
 
