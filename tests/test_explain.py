@@ -76,6 +76,7 @@ def test_a_change_reaches_no_other_range(script, tmp_path):
         worker.call("open", str(capture), "range", None, None)
         worker.call(ask, "look")
         mask, use = (worker.call(ask, "examine", (name,))[0] for name in ("mask", "use"))
+        worker.call("stand_ins:without_draws", 2)
         assert all(found == wanted for found, wanted in worker.call("finish").values())
     assert use[tried.UNCHANGED].time_ns > 4 * max(use[tried.TRIVIAL], *mask.values()).time_ns
 

@@ -173,6 +173,13 @@ def _others(work: Workload, left: float, whole_ns: float = 0) -> list[_Part]:
     return parts
 
 
+def _noise(timings: dict[str, Timing], kept: Mapping[str, float]) -> float:
+    """Experiments on pixels cannot be out by more than the pixels cost."""
+    pixels, whole = max(1 - kept[tried.SCISSOR], 0), timings[tried.UNCHANGED].time_ns
+    within = tried.TRIVIAL, tried.TINY, tried.OPAQUE, tried.UNWRITTEN, tried.DOUBLED
+    return max(min(t.noise_ns / whole, pixels if n in within else 1) for n, t in timings.items())
+
+
 def _advice(part: _Part, program: str) -> str:
     text = re.sub(r"\[(.*)\]", r"\1" if program else "", part.advice or _ADVICE[part.cause]).format(
         repr(program)
@@ -196,7 +203,7 @@ def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
         if not whole or not {tried.SCISSOR, tried.NO_DRAWS} <= timings.keys():
             return unclear("its experiments could not be timed")
         kept = {name: timing.time_ns / whole for name, timing in timings.items()}
-        noise = max(timing.noise_ns for timing in timings.values()) / whole
+        noise = _noise(timings, kept)
         parts = _others(work, min(kept[tried.NO_DRAWS], kept[tried.SCISSOR], 1), whole)
         parts += _draws(work, kept, sum(part.share for part in parts))
     parts.sort(key=lambda part: -part.share)

@@ -1,6 +1,6 @@
 """Ranges that are each built to be bound by one thing: `bound.py SCALE [RANGE...]`.
 
-SCALE multiplies the work: 1 suits a software renderer, and 16 a GPU.
+SCALE multiplies the vertices, copies and dispatches: 1 suits a software renderer, and 16 a GPU.
 """
 
 import sys
@@ -12,7 +12,7 @@ from kit import gl
 import rangeprof
 
 SCALE = int(sys.argv[1])
-SIDE = int(256 * SCALE**0.5)
+SIDE = 256
 kit.Context()
 FLAT = "void main() { colour = vec4(uv, 0.5, 0.5); }"
 NOISE = np.random.default_rng(1).random((2048, 2048, 4), np.float32)

@@ -1,15 +1,18 @@
-"""For a replay's process: the frame's picture, and the same with doubled fetches in each range."""
+"""Changed replays, for the tests to run in a replay's process."""
 
 import ctypes as ct
 
 from rangeprof.gl.explain import twins
 from rangeprof.gl.explain.edits import Edit, joined
+from rangeprof.gl.explain.experiments import Experiments
 from rangeprof.gl.explain.survey import Survey
 from rangeprof.gl.replay.binder import execute
 from rangeprof.gl.table import enums as GL
+from rangeprof.model.evidence import NO_DRAWS
 
 
 def pictures(replay):
+    """The frame's own, and then with doubled fetches in each range."""
     player, survey = replay.player, Survey(replay.player, replay.device["compatibility"])
     survey.run({}, 0)
     survey.without_work = player.ops  # so that what follows a range is drawn too
@@ -19,6 +22,15 @@ def pictures(replay):
         if doubled.stand_in(edit, {use.programs[0] for use in edit.draws() if use.textures}):
             runs += [edit.ops] * 2  # the second starts from what the first left in the stand-ins
     return [_drawn(player, ops) for ops in runs]
+
+
+def without_draws(replay, row):
+    survey = Survey(replay.player, replay.device["compatibility"])
+    survey.run({}, 0)
+    (watch,) = Experiments(survey, replay.frame.filler).watches(
+        NO_DRAWS, replay.frame.layout.rows[row].spans
+    )
+    watch.sample()
 
 
 def _drawn(player, ops):
