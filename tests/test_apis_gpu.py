@@ -36,6 +36,7 @@ def test_a_copy_has_exact_threads_and_its_bytes(api):
     assert values["dram_write_bytes"] == pytest.approx(COPIED, rel=0.01)
     assert 50 < values["dram_util_pct"] <= 100
     if api == "vk":
+        assert profile["first"].values["shader_threads"] == COPIED // 16  # without wgpu's zeroing
         assert profile["triangle"].values["shader_threads"] == 64 * 64 + 3
     if api == "cu":
         assert profile["many", "move32"].count == 600

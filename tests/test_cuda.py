@@ -119,9 +119,18 @@ def cuda(monkeypatch):
 
     def call(function, correlation, symbol=None, status=0):
         assert numbers[function] in enabled
+        arguments = (ct.c_uint64 * 2)()
         for leaving in 0, 1:
             data = cupti.Call(
-                leaving, None, 0, ct.pointer(ct.c_int(status)), symbol, 1, 1, 0, correlation
+                leaving,
+                None,
+                ct.addressof(arguments),
+                ct.pointer(ct.c_int(status)),
+                symbol,
+                1,
+                1,
+                0,
+                correlation,
             )
             callback(None, cupti.DRIVER_API, numbers[function], ct.addressof(data))
 

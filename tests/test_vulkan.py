@@ -10,24 +10,25 @@ KNOWN, PIXELS = str(PROGRAMS / "vk_known.py"), 64 * 64
 
 
 def test_passes_by_label_and_group_have_exact_counts(capfd):
-    profile = rangeprof.profile([KNOWN, "counts"])
+    profile = rangeprof.profile([KNOWN, "counts"], counters="gpu_time_ns,statistics")
     assert capfd.readouterr().out == "right\n"
-    names = "draws", "vertices", "vs_invocations", "cs_invocations"
+    names = "draws", "vertices", "clipper_in", "cs_invocations"
     assert {"/".join(r.path): tuple(map(r.values.get, names)) for r in profile.ranges} == {
-        "": (8, None, 30, 1024),
-        "scene": (2, 9, 9, 0),
-        "scene/cheap": (1, 3, 3, 0),
-        "scene/dear": (1, 6, 6, 0),
-        "groups": (2, 9, 9, 0),
-        "groups/inner": (1, 6, 6, 0),
-        "bundles": (2, 6, 6, 0),
-        "indirect": (1, None, 3, 0),
-        "render: 64×64 rgba8unorm": (1, 3, 3, 0),
+        "": (8, None, 10, 1024),
+        "scene": (2, 9, 3, 0),
+        "scene/cheap": (1, 3, 1, 0),
+        "scene/dear": (1, 6, 2, 0),
+        "groups": (2, 9, 3, 0),
+        "groups/inner": (1, 6, 2, 0),
+        "bundles": (2, 6, 2, 0),
+        "indirect": (1, None, 1, 0),
+        "render: 64×64 rgba8unorm": (1, 3, 1, 0),
         "sums": (0, 0, 0, 1024),
         "sums/add": (0, 0, 0, 1024),
         "copy buffer to buffer": (0, 0, 0, 0),
         "copy texture to buffer": (0, 0, 0, 0),
     }
+    assert profile["groups"].values["vs_invocations"] == 9
     assert profile["indirect"].missing["vertices"].code == "indirect-draw"
     assert 2 * PIXELS <= profile["groups", "inner"].values["fs_invocations"] < 2.2 * PIXELS
     assert (

@@ -110,8 +110,10 @@ class Adapter:
             name = "graph" if is_graph else names.kernel(call.kernel or b"kernel")
         else:
             name = names.transfer(function, call.parameters)
-        self._activity.follow(serial=recorder.samples(device))
         pieces, patches = [Piece((), [], {})], bool(self._patched) and launches
+        self._activity.follow(serial=recorder.samples(device) or bool(self._patched))
+        if launches and not is_graph and recorder.samples(device):
+            self._load(cupti.word(call.parameters + 8 * ("Ex" in function)))
         with recorder.command(device, name, pieces, alone=patches):
             if patches:
                 self._count(context)  # which drops what went before
@@ -119,6 +121,12 @@ class Adapter:
             self._pending[correlation] = _Pending(pieces, is_graph, launches and not self._captures)
             if patches:
                 pieces[0].counts.update(self._count(context))
+
+    @staticmethod
+    def _load(kernel: int) -> None:
+        """The driver loads a kernel at its first use, which must not be counted as its launch."""
+        occupancy = cupti.driver().cuOccupancyMaxActiveBlocksPerMultiprocessor
+        occupancy(ct.byref(ct.c_int()), ct.c_void_p(kernel), 1, ct.c_size_t(0))
 
     def _count(self, context: int) -> Counts:
         """The patched counters since the last call."""

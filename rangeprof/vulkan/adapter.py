@@ -17,7 +17,7 @@ from .encoding import Context, Encoding, Work
 from .hooks import INDIRECT, Hooks, Real
 from .identity import describe
 
-_MAP_READ = 1
+_MAP_READ, _COPY_DST, _STORAGE = 0x1, 0x8, 0x80
 
 
 class Adapter:
@@ -36,6 +36,7 @@ class Adapter:
                 *Hooks(recorder, api).table(),
                 ("GPUAdapter", "_request_device_async", self._request_device),
                 ("GPUDevice", "create_command_encoder", self._create_encoder),
+                ("GPUDevice", "_create_buffer", self._create_buffer),
                 ("GPUDevice", "destroy", self._destroy),
                 ("GPUQueue", "submit", self._submitted),
                 ("GPUQueue", "on_submitted_work_done_async", self._wait),
@@ -91,6 +92,21 @@ class Adapter:
         if seen and hasattr(device, "_context"):
             encoder._encoding = Encoding(device._context)
         return encoder
+
+    def _create_buffer(
+        self, real: Real, device: Any, /, label: str, size: int, usage: Any, mapped: bool
+    ) -> Any:
+        """wgpu zeroes storage at its first use, and the counters would take that for the pass."""
+        if isinstance(usage, str):
+            usage = self._api.str_flag_to_int(self._api.flags.BufferUsage, usage)
+        if mapped or not usage & _STORAGE or not self._recorder.active or size % 4 or not size:
+            return real(device, label, size, usage, mapped)
+        buffer = real(device, label, size, usage | _COPY_DST, mapped)
+        buffer._usage = usage
+        with self._unseen():
+            (encoder := device.create_command_encoder()).clear_buffer(buffer)
+            device.queue.submit([encoder.finish()])
+        return buffer
 
     def _submitted(self, real: Real, queue: Any, /, command_buffers: Any) -> None:
         """One submission, as the program asked, unless each pass has to run alone."""
