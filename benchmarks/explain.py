@@ -35,9 +35,11 @@ def promise(folder: Path) -> None:
     if top.path != ("lighting",):
         sys.exit("This benchmark knows how to fix only the lighting.")
     source = shader.read_text()
-    shader.write_text(source.replace("i < LAMPS", "i < 2").replace("TAPS = 5", "TAPS = 1"))
+    shader.write_text(
+        source.replace("(1.0 + 3.0 * highlight) * ", "").replace("TAPS = 5", "TAPS = 1")
+    )
     after = rangeprof.profile(demo, frame=3, counters="gpu_time_ns")
-    print("With 2 lamps of 8, and 1 shadow tap of 5:")
+    print("Without highlights, and with 1 shadow tap of 5:")
     for path in top.path, ():
         times = (quantity(_time(profile, path), "ns") for profile in (before, after))
         print(f"  {'/'.join(path) or 'the frame'} goes from {' to '.join(times)}")
