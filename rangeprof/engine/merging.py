@@ -73,8 +73,6 @@ class Merge:
         name = counter.name
         if name in (TIME, UTILISATION):
             frames = self.timed
-            if frames and name == TIME and all(each.unlike for each in frames):
-                frames = [each for each in self._frames if not each.patched]
         else:
             frames = [each for each in self._frames if each.patched or counter.source != "patched"]
         if not frames:

@@ -72,7 +72,7 @@ class Ranges:
     def current(self) -> Marks:
         """A library's own thread, such as PyTorch's for gradients, works for the main one."""
         own = self._stacks.get(threading.get_ident(), [])
-        foreign = threading.current_thread().name.startswith("Dummy-")
+        foreign = own is not self._main and threading.current_thread().name.startswith("Dummy-")
         return tuple((self._main + own if foreign else own)[:_MOST_DEPTH])
 
 

@@ -1,10 +1,12 @@
 """A frame of commands as rows: what each took and counted, and where two runs differ."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from functools import cached_property
+from itertools import chain, zip_longest
 from math import isclose
+from typing import cast
 
 from ..model.counters import TIME
 from ..model.profile import Range
@@ -29,9 +31,21 @@ class _Row:
     commands: list[Command] = field(default_factory=list)  # none for a row within commands
     children: list[Path] = field(default_factory=list)
 
-    @property
-    def pieces(self) -> Iterator[tuple[int, Piece]]:
-        return (each for occurrence in self.occurrences.values() for each in occurrence)
+    @cached_property
+    def pieces(self) -> list[tuple[int, Piece]]:
+        return list(chain.from_iterable(self.occurrences.values()))
+
+    @cached_property
+    def untimed(self) -> Reason | None:
+        """Why the row has no time, if it has none."""
+        pieces = [piece for _, piece in self.pieces]
+        if why := next((piece.counts[TIME] for piece in pieces if TIME in piece.counts), None):
+            return cast(Reason, why)
+        if not all(0 < piece.stamps[0] <= piece.stamps[1] for piece in pieces if piece.stamps):
+            return reason("impossible-value", "a command that ended before it began")
+        if not self.commands:
+            return None if all(piece.stamps for piece in pieces) else reason("inside-command")
+        return None if all(each.pieces[0].stamps for each in self.commands) else reason("no-record")
 
 
 def _covered(pieces: Iterable[tuple[int, Piece]]) -> tuple[int, int]:
@@ -93,23 +107,17 @@ class Rows:
 
     def value(self, path: Path, counter: str) -> Value:
         row = self._rows[path]
-        counts = [
-            p.counts.get(TIME if counter == UTILISATION else counter, 0) for _, p in row.pieces
-        ]
-        if why := next((each for each in counts if isinstance(each, Reason)), None):
-            return why
         if counter not in (TIME, UTILISATION):
             if not row.commands and source_of(counter) == "patched":
                 return reason("inside-command")
-            return sum(each for each in counts if isinstance(each, int))
-        if any(
-            piece.stamps and not 0 < piece.stamps[0] <= piece.stamps[1] for _, piece in row.pieces
-        ):
-            return reason("impossible-value", "a command that ended before it began")
-        if not all(any(piece.stamps for piece in each.pieces) for each in row.commands):
-            return reason("no-record")
-        if not row.commands and not all(piece.stamps for _, piece in row.pieces):
-            return reason("inside-command")
+            total = 0
+            for _, piece in row.pieces:
+                if isinstance(count := piece.counts.get(counter, 0), Reason):
+                    return count
+                total += count
+            return total
+        if row.untimed:
+            return row.untimed
         if counter == TIME:
             return _covered(row.pieces)[0]
         if self.frame.serialised:
@@ -124,13 +132,13 @@ class Rows:
             if not isinstance(command.slot, int):
                 return command.slot or reason("not-sampled")
             slots.append(command.slot)
-        whole = sum(len(command.pieces) for command in row.commands) == len(list(row.pieces))
+        whole = sum(len(command.pieces) for command in row.commands) == len(row.pieces)
         return slots if whole else reason("inside-command")
 
     def differences(self, other: "Rows", *, pixels: bool) -> dict[Path, str]:
         """For each path whose commands are not the other's, the first way in which they differ."""
         found, compared = {}, _WORK_AND_PIXELS if pixels else _WORK
-        for path in {**self._leaves, **other._leaves}:
+        for path in {} if other is self else self._leaves | other._leaves:
             ours, theirs = self._leaves.get(path, []), other._leaves.get(path, [])
             for number, (one, two) in enumerate(zip_longest(ours, theirs), 1):
                 if not (one and two):

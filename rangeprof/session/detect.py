@@ -27,6 +27,7 @@ from .worker import Worker
 if TYPE_CHECKING:
     from .measure import Feedback, Measurement
 
+_NO_OPENGL = "no-gl", "no-work", "no-driver"
 _LIBRARIES = {
     "direct3d": r"(d3d\d|dxgi|libdxvk|libvkd3d).*|.*\.exe$",
     "opencl": r"libopencl",  # before CUDA, whose library NVIDIA's OpenCL loads
@@ -84,7 +85,8 @@ def _shared_run(
     except _NotOpenGLError:
         return None
     except CannotMeasureError as error:
-        raise (not run.devices and run.refusal()) or error from None
+        unused = run.timed_out or error.reason.code in _NO_OPENGL
+        raise (unused and not run.devices and run.refusal()) or error from None
     for api in dict.fromkeys(device["api"] for device in run.devices):
         say(rerun.also_uses(api))
     return recorded

@@ -47,8 +47,9 @@ class Run:
         self.status: int | None = None  # None if the program had to be stopped
         self.interrupted = False
         self._heard = time.monotonic()
+        self._idle = _IDLE_S  # or longer, for a program that has taken its time before
         self._stop_at: float | None = None
-        self._signalled = self._timed_out = self._sampling = False
+        self._signalled = self.timed_out = self._sampling = False
 
     def close(self) -> None:
         self._held.close()
@@ -66,7 +67,8 @@ class Run:
             self._sampling = True
             self._answer(self._host.window(fields["window"], fields.get("slot")))
         if not self.state.get("settled") or "kept" in fields:
-            self._heard = time.monotonic()
+            before, self._heard = self._heard, time.monotonic()
+            self._idle = max(self._idle, 2 * (self._heard - before))
 
     def _answer(self, yes: bool) -> None:
         self._answers.write(b"y" if yes else b"n")
@@ -94,9 +96,9 @@ class Run:
         now, waits = time.monotonic(), self._options.wait and self.state.get("kept")
         if self.state.get("settled"):
             return self.interrupted or (now - self._heard > GRACE_S and not waits)
-        limit = min(self._options.timeout, _IDLE_S if self.state.get("kept") else float("inf"))
+        limit = min(self._options.timeout, self._idle if self.state.get("kept") else float("inf"))
         if self._stop_at is None and not waits and now - self._heard > limit:
-            self._stop_at, self._timed_out = now, not self.state.get("kept")
+            self._stop_at, self.timed_out = now, not self.state.get("kept")
         if self._stop_at is None or now < self._stop_at:
             return False
         if not self._signalled and not self.state.get("exiting"):
@@ -119,7 +121,7 @@ class Run:
     def frames(self, say: Callable[[str], None]) -> list[Frame]:
         """The frame to measure, and like ones after it. Raises CannotMeasureError for none."""
         state, frames = self.state, [Frame.from_json(each) for each in self.state.get("kept", ())]
-        if not frames or self._timed_out:
+        if not frames or self.timed_out:
             raise self._nothing()
         number = frames[0].number
         if not any(command.pieces for command in frames[0].commands):
@@ -138,7 +140,7 @@ class Run:
             return KeyboardInterrupt()
         if self.status:
             return cannot("program-failed", ending(self.status))
-        if self._timed_out or not self.devices:
+        if self.timed_out or not self.devices:
             return self.refusal() or cannot("no-commands")
         if not state.get("exiting") and not state.get("settled"):
             return cannot("no-frame-end", "the program left through os._exit or exec")
@@ -148,7 +150,7 @@ class Run:
 
     def refusal(self) -> CannotMeasureError | InputError | None:
         """Why a program that used one of these APIs had none of its commands recorded."""
-        if self._timed_out:
+        if self.timed_out:
             return cannot("timed-out", f"the program did no work for {self._options.timeout:g} s")
         if "passed_over" in self.state:
             return InputError(

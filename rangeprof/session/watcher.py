@@ -62,9 +62,14 @@ class Watcher:
     ) -> ModuleSpec | None:
         if "cuda" in self._awaited and _CUDA.search(name) and not name.startswith("rangeprof"):
             self._attach("cuda")
+        if name == "wgpu" and "vulkan" in self._awaited:
+            self._listen()  # its backend is loaded only when needed, perhaps inside a range
         if (api := _BINDINGS.get(name)) not in self._awaited:
             return None
-        others = (each.find_spec(name, path, target) for each in sys.meta_path if each is not self)
+        finders = (
+            each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
+        )
+        others = (each.find_spec(name, path, target) for each in finders)
         if (spec := next(filter(None, others), None)) and spec.loader:
             load = spec.loader.exec_module
 
@@ -89,7 +94,7 @@ class Watcher:
         if api not in self._awaited or self.yields:
             return
         self._awaited.remove(api)
-        recorder = self._recorder = self._recorder or self._record(**self._choices)
+        recorder = self._listen()
         try:
             if recorder.active:
                 adapter = import_module(f"..{api}.adapter", __package__).Adapter
@@ -97,6 +102,10 @@ class Watcher:
                 self.tell(loaded=api)
         except CannotMeasureError as error:
             self.tell(refused=error.reason)
+
+    def _listen(self) -> "Recorder":
+        self._recorder = self._recorder or self._record(**self._choices)
+        return self._recorder
 
     def _record(
         self, frame: int | None, waits: bool | None, timed: bool, by: str, device: str
