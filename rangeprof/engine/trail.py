@@ -1,9 +1,13 @@
 """Where in a workload a process is, kept in memory that outlives its crash."""
 
+from __future__ import annotations
+
 import mmap
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from .layout import Row
+if TYPE_CHECKING:
+    from .layout import Row
 
 SIZE = 16
 

@@ -11,13 +11,15 @@ from functools import partial
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine import trail
-from ..engine.interfaces import Collected
-from ..engine.layout import Row
 from ..model.errors import CannotMeasureError, RangeprofError, cannot, located
 from .children import die_with_parent, ending, python, stop
+
+if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
+    from ..engine.interfaces import Collected
+    from ..engine.layout import Row
 
 _FATAL = "replay-failed", "timed-out", "gpu-reset"  # the process is of no use after these
 

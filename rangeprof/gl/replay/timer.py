@@ -174,7 +174,7 @@ class Timer:
             samples, cost = without_overhead(layout, samples, alone)
             if cost:
                 notes.append(
-                    f"Each innermost row has had about {cost / 1000:,.{1 + (cost < 1000)}f} µs taken off, which "
+                    f"Each innermost row has had about {cost / 1000:,.1f} µs taken off, which "
                     "timing it adds. Rows under half of that cannot be told apart, and share what "
                     "is left of their parent."
                 )
