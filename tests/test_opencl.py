@@ -116,6 +116,13 @@ def test_ctrl_c_ends_an_endless_program_and_keeps_its_work(script):
     assert result["ranges"][1]["values"]["dispatches"] >= 4
 
 
+@software_only
+def test_check_catches_a_kernel_that_takes_four_times_as_long():
+    options = "--counters", "gpu_time_ns", "--time-limit", "120"
+    run = cli("check", *options, f"{KNOWN} frames", f"{KNOWN} slower")
+    assert (run.returncode, "step/spin: regressed" in run.stdout) == (1, True), run.stdout
+
+
 def test_the_demo(capfd):
     profile = rangeprof.profile([DEMOS / "cl_blur.py", "--side", "64"])
     assert float(capfd.readouterr().out.split()[5]) < 1e-5

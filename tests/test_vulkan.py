@@ -76,6 +76,11 @@ def test_pygfx_draws_the_same_picture_and_has_a_row_for_each_pass(script, capfd)
     assert [row.values["vertices"] for row in profile.ranges[1:] if row.values["draws"]] == [36, 4]
 
 
+def test_check_catches_a_pass_that_draws_twice_as_much():
+    run = cli("check", "--counters", "fs_invocations", f"{KNOWN} frames", f"{KNOWN} doubled")
+    assert (run.returncode, "Regressed: shade." in run.stdout) == (1, True), run.stdout
+
+
 @software_only
 def test_wgpu_without_a_vulkan_driver_says_so(script, monkeypatch):
     monkeypatch.setenv("VK_ICD_FILENAMES", "/nowhere")

@@ -77,10 +77,6 @@ def wider():
     frames(items=N // 2)
 
 
-def endless():
-    frames(10, count=10**9)
-
-
 def growing():
     s = Scene()
     for number in range(1, 9):

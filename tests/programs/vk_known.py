@@ -134,26 +134,8 @@ def frames(rounds=500, instances=1, count=6):
         pixels()
 
 
-def slower():
-    frames(2000)
-
-
 def doubled():
     frames(instances=2)
-
-
-def endless():
-    frames(0, count=10**9)
-
-
-def stages():
-    """Waits, but no frames."""
-    cheap = triangle()
-    for label in "abcd":
-        encoder = device.create_command_encoder()
-        draw(encoder, cheap, label=label)
-        device.queue.submit([encoder.finish()])
-        pixels()
 
 
 def queries():
