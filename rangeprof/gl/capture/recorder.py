@@ -94,10 +94,13 @@ class Recorder:
             if scope and scope.tally and not frames.takes:
                 self._recording.stop_tally(scope)
             self._dispatch.arm(arming.armed(frames, scopes, scope, frames.worked))
-            unsettled = frames.due or self._turns.threaded or any(s.compiling for s in scopes)
+            unsettled = frames.due or self._turns.threaded or (scope and scope.compiling)
             recorded = scope and self._recording.of(scope)
-            listed = scope and not frames.takes and scope.compiling
+            listed = scope.compiling if scope else None
+            if listed and listed.executes and (frames.takes or frames.due):
+                listed = None  # its calls go to the log too
             self._shortcuts.sink = listed.calls if listed else self._recording.log
+            self._shortcuts.scope = scope
             if (listed or (recorded and not unsettled)) and not self._marks_owed:
                 self._shortcuts.thread = get_ident()
             if frames.settled:
@@ -339,13 +342,13 @@ class Recorder:
                 self.remove()
                 return
             self._outlet.progress(worked=True)
-        if newly or self._shortcuts.thread != get_ident():
+        if newly or (executes and self._shortcuts.thread != get_ident()):
             starts = _starts(name, args, productive)
             if not self._apart(scope):
                 self._before(scope, name, starts)
         if newly and self._turns.threaded:
             self._rearm()
-        if translator := recording.of(scope):
+        if executes and (translator := recording.of(scope)):
             self._record(translator, command, args, run, productive)
         elif listed:
             append(
@@ -377,6 +380,8 @@ class Recorder:
             calls = translator.translate(command, args, run)
         if scope.compiling and roles.compiles_into_lists(command.name):
             append(scope.compiling.calls, calls)
+        elif scope.compiling and command.name == "glEndList" and not scope.compiling.executes:
+            calls[:0] = scope.compiling.calls
         append(recording.log, calls)
         if role == roles.DISPATCH:
             run()

@@ -13,6 +13,7 @@ from ..table import names, roles, sizes
 from ..table.commands import Command
 from .arming import RETARGETS
 from .recording import MOST_CALLS, Recording
+from .scope import Scope
 from .tracking import OBJECT_COMMANDS
 from .translate import Translator, method_for
 
@@ -24,11 +25,16 @@ class Shortcuts:
         self._recording = recording
         self.thread = 0  # the one whose calls need no checking of context or frame, if any
         self.sink = recording.log  # or the calls of a display list
+        self.scope: Scope | None = None  # that thread's
 
     def wrap(self, command: Command, real: Handler, general: Handler) -> Handler:
         method = method_for(command)
         if method is Translator.draw and set(command.pointers) <= {command.index.get("indices")}:
             return general if "drawcount" in command.index else self._draw(command, real, general)
+        if command.name in ("glBegin", "glEnd"):
+            return self._bracket(command, real, general)
+        if command.name == "glCallList":
+            return self._draw(command, real, general)
         if method is not Translator.plain or roles.role(command.name) != roles.STATE:
             return general
         if command.name in (*OBJECT_COMMANDS, *RETARGETS, "glFinish", "glArrayElement"):
@@ -72,21 +78,47 @@ class Shortcuts:
 
         return handler
 
-    def _draw(self, command: Command, real: Handler, general: Handler) -> Handler:
-        recording, log, head = self._recording, self._recording.log, (command.name,)
-        indices = command.index.get("indices")
+    def _may_draw(self) -> Translator | None:
+        recording, translator = self._recording, self._recording.translator
+        plain = (
+            self.thread == get_ident()
+            and self.sink is recording.log
+            and translator
+            and recording.frames.worked
+            and not translator.scope.new
+            and not translator.mappings.watched
+            and len(recording.log) <= MOST_CALLS
+        )
+        return translator if plain else None
+
+    def _bracket(self, command: Command, real: Handler, general: Handler) -> Handler:
+        recording, begins = self._recording, command.name == "glBegin"
 
         def handler(*args: Any) -> Any:
-            translator = recording.translator
+            scope, translator = self.scope, self._may_draw()
+            listed = self.thread == get_ident() and self.sink is not recording.log
+            if not scope or scope.elements or not (translator or listed):
+                return general(*args)
+            scope.elements = [] if begins else None
+            if translator:
+                translator.begin_or_end(command, args, real)
+            if translator and begins:
+                recording.count_work(draws=True)
+                recording.note_site()
+            self.sink.append((command.name, *args))
+            return real(*args)
+
+        return handler
+
+    def _draw(self, command: Command, real: Handler, general: Handler) -> Handler:
+        recording, log, head = self._recording, self._recording.log, (command.name,)
+        indices, uses_arrays = command.index.get("indices"), command.name != "glCallList"
+
+        def handler(*args: Any) -> Any:
+            translator = self._may_draw()
             if (
-                self.thread != get_ident()
-                or self.sink is not log
-                or not translator
-                or not recording.frames.worked
-                or translator.scope.new
-                or translator.client_arrays
-                or translator.mappings.watched
-                or len(log) > MOST_CALLS
+                not translator
+                or (uses_arrays and translator.client_arrays)
                 or (indices and not translator.gl.integer(GL.ELEMENT_ARRAY_BUFFER_BINDING))
             ):
                 return general(*args)

@@ -49,6 +49,13 @@ _LIGHT = {
     3: "SPOT_DIRECTION",
     1: "SPOT_EXPONENT SPOT_CUTOFF CONSTANT_ATTENUATION LINEAR_ATTENUATION QUADRATIC_ATTENUATION",
 }
+# Mesa inverts a matrix by a method that depends on its kind, and takes a loaded one, and whatever
+# replaces it, for the general kind until it has had to look. This makes it look.
+_CLASSIFY: list[Call] = [
+    ("glPushAttrib", GL.LIGHTING_BIT),
+    fitted("glLightfv", (GL.LIGHT0, GL.SPOT_DIRECTION), [0, 0, 1]),
+    ("glPopAttrib",),
+]
 # What makes a compatibility context draw as one without the fixed functions does.
 ABSENT: list[Call] = [
     ("glEnable", GL.POINT_SPRITE),
@@ -174,4 +181,6 @@ def _stack(reader: Reader, name: str) -> None:
         gl.glPopMatrix()
     bottom = fitted("glLoadMatrixf", (), gl.many(16, "glGetFloatv", top))
     gl.run(pushes)
-    reader.calls += [("glMatrixMode", mode), bottom, *pushes]
+    reader.add("glMatrixMode", mode)
+    for call in bottom, *pushes:
+        reader.calls += [call, *_CLASSIFY * (name == "MODELVIEW" and call[0] == "glLoadMatrixf")]
