@@ -23,7 +23,7 @@ _HEADER = struct.Struct("<8sIQ")  # magic, version, size of the index
 _BLOB_REFERENCE = 1
 _INLINE_BYTES, _LARGE_BYTES = 1024, 1 << 20
 _MOST_INDEX_BYTES = 2 << 30
-_MOST_BLOB_BYTES = 4 << 30
+_MOST_BLOB_BYTES = 32 << 30
 _MOST_BYTES = 128 << 30  # in all blobs
 
 

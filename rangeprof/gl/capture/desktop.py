@@ -16,23 +16,11 @@ _ETC1, _BGRA8 = 0x8D64, 0x93A1
 _VERSION = re.compile(rb"(?m)^(.*\*/)?[ \t]*#[ \t]*version\b")
 _FORMATS = {_ETC1: GL.COMPRESSED_RGB8_ETC2, GL.BGRA: GL.RGBA8, _BGRA8: GL.RGBA8}
 _LAYOUTS = {_ETC1: GL.COMPRESSED_RGB8_ETC2, GL.SRGB: GL.RGB, GL.SRGB_ALPHA: GL.RGBA}
-# ES sizes an unsized format by the type of the texels that it is given.
+# ES gives these formats floats if their texels are such. The names are ARB_texture_float's.
 _SIZED = {
-    (GL.RGB, GL.UNSIGNED_SHORT_5_6_5): GL.RGB565,
-    (GL.RGBA, GL.UNSIGNED_SHORT_4_4_4_4): GL.RGBA4,
-    (GL.RGBA, GL.UNSIGNED_SHORT_5_5_5_1): GL.RGB5_A1,
-    (GL.RGBA, GL.UNSIGNED_INT_2_10_10_10_REV): GL.RGB10_A2,
-    (GL.DEPTH_COMPONENT, GL.UNSIGNED_SHORT): GL.DEPTH_COMPONENT16,
-    **{
-        (getattr(GL, layout), kind): getattr(GL, f"{layout.replace('RED', 'R')}{bits}F")
-        for layout in ("RED", "RG", "RGB", "RGBA")
-        for kind, bits in ((GL.HALF_FLOAT, 16), (GL.FLOAT, 32))
-    },
-    **{  # ARB_texture_float's
-        (layout, kind): first + offset
-        for layout, offset in ((GL.ALPHA, 0), (GL.LUMINANCE, 2), (GL.LUMINANCE_ALPHA, 3))
-        for kind, first in ((GL.HALF_FLOAT, 0x881C), (GL.FLOAT, 0x8816))
-    },
+    (layout, kind): first + offset
+    for layout, offset in ((GL.ALPHA, 0), (GL.LUMINANCE, 2), (GL.LUMINANCE_ALPHA, 3))
+    for kind, first in ((GL.HALF_FLOAT, 0x881C), (GL.FLOAT, 0x8816))
 }
 _ALWAYS_ON = GL.PROGRAM_POINT_SIZE, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE
 

@@ -366,7 +366,7 @@ class Recorder:
         recording, scope, role = self._recording, translator.scope, roles.role(command.name)
         if not recording.check_size():
             self._too_long()
-        if role == roles.DISPATCH or command.name in arming.RETARGETS:
+        if role in (roles.DISPATCH, roles.READBACK) or command.name in arming.RETARGETS:
             recording.probe(scope)
         if productive:
             recording.count_work(draws=role in (roles.DRAW, roles.DISPATCH))

@@ -52,8 +52,10 @@ class Scope:
         self.es = self.device.get("api") == "gles"
         self.compatibility = bool(self.device.get("compatibility")) and not self.es
         self.gl = EsApi(gl.address) if self.es else gl
-        # NVIDIA's ES contexts answer the desktop's functions too.
-        self._reads_itself = not self.es or bool(gl.one("glGetDoublev", GL.LINE_WIDTH))
+        self._reads_itself = not self.es
+        if self.es and not self.unsupported:
+            with gl.temporary("buffer") as made:  # NVIDIA's ES takes the desktop's functions too
+                self._reads_itself = bool(made)
         gl.errors()
 
     def _hush(self) -> None:

@@ -16,7 +16,7 @@ from ..snapshot import buffers, context, textures
 from ..snapshot.shared import UnfaithfulError
 from ..snapshot.state import BUFFER_BINDINGS
 from ..snapshot.surfaces import window_buffer
-from ..snapshot.transfer import FACES, STORE_MODES
+from ..snapshot.transfer import FACES, STORE_MODES, Level
 from ..table import enums as GL
 from ..table import names, roles, sizes
 from ..table.commands import Call, Command
@@ -309,6 +309,11 @@ class Translator:
     def allocate(self, command: Command, args: Call, run: Run) -> list[Call]:
         """New storage holds anything. A checked replay adopts that, to compare the rest."""
         calls, scope = self.plain(command, args, run), self.scope
+        if scope.es and command.name.startswith("glTexImage"):  # where the type sizes the format
+            run()
+            name, target, level, _, *rest = calls[-1]
+            if (made := Level(self.gl, target, level)).extent[0]:
+                calls[-1] = name, target, level, made.internal_format(), *rest
         given = (calls[-1][1 + i] for i in command.pointers)
         if any(data is not None for data in given) or scope.compiling:
             return calls

@@ -10,7 +10,7 @@ from ..table.names import CLASSES, Key
 from . import buffers, framebuffers, legacy, programs, state, textures, vertices, window
 from .shared import Shared, UnfaithfulError
 from .surfaces import surface_contents
-from .transfer import plain
+from .transfer import Scratch, plain
 
 OUTPUT_KINDS = "buffer", "texture", "renderbuffer", "window"  # those that a GPU can write
 # Names are found by asking, so that making objects costs a waiting program nothing. The recorder
@@ -52,12 +52,13 @@ def shared_objects(gl: Api, shared: Shared, keep: Keep) -> list[Resource]:
     found = [buffers.describe(gl, name, keep) for name in existing(gl, "buffer")]
     # A view comes after the texture that it was made from.
     names = [name for name in existing(gl, "texture") if name not in shared.views]
+    scratch = Scratch()
     with plain(gl, "PACK"):
         for name in [*names, *shared.views]:
             target = gl.texture_target(name)
-            found.append(textures.describe(gl, name, target, shared.views.get(name), keep))
+            found.append(textures.describe(gl, name, target, shared.views.get(name), keep, scratch))
         for target in GL.TEXTURE_1D, GL.TEXTURE_2D, GL.TEXTURE_3D, GL.TEXTURE_RECTANGLE:
-            found.append(textures.describe(gl, 0, target, None, keep))
+            found.append(textures.describe(gl, 0, target, None, keep, scratch))
     found += [textures.describe_renderbuffer(gl, n, keep) for n in existing(gl, "renderbuffer")]
     found += [textures.describe_sampler(gl, name) for name in existing(gl, "sampler")]
     for name, link in list(shared.programs.items()):

@@ -66,7 +66,9 @@ class Stage:
         *_, width, height, samples, internal = surface
         with bind(gl, self._target, self._texture):
             if samples:
-                gl.glTexImage2DMultisample(self._target, samples, internal, width, height, True)
+                unsized = internal in (GL.RED, GL.RG, GL.RGB, GL.RGBA)
+                allocate = gl.glTexImage2DMultisample if unsized else gl.glTexStorage2DMultisample
+                allocate(self._target, samples, internal, width, height, True)
             else:
                 gl.glTexStorage2D(self._target, 1, internal, width, height)
             level = Level(gl, self._target, 0)

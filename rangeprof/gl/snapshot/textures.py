@@ -8,7 +8,7 @@ from ..table.names import pack
 from . import buffers
 from .reading import Reader, enums, fitted
 from .surfaces import Surface, surface_contents
-from .transfer import CHANNELS, FACES, Level, bind, plain, sized_format
+from .transfer import CHANNELS, FACES, Level, Scratch, bind, plain, sized_format
 
 # With sRGB decode, the reduction mode and the shadow fail value, from extensions.
 _SAMPLING = (
@@ -34,7 +34,9 @@ def _levels(gl: Api, target: int) -> list[Level]:
     ]
 
 
-def _contents(gl: Api, texture: int, levels: list[Level], keep: Keep) -> list[Call]:
+def _contents(
+    gl: Api, texture: int, levels: list[Level], keep: Keep, scratch: Scratch
+) -> list[Call]:
     calls: list[Call] = []
     for level in levels:
         if level.target in _MULTISAMPLE:
@@ -43,7 +45,7 @@ def _contents(gl: Api, texture: int, levels: list[Level], keep: Keep) -> list[Ca
             for layer in range(*layers) if layers else [-1]:
                 calls += surface_contents(gl, Surface("texture", texture, layer, *shape), keep)
         else:
-            layout, kind, data = level.read()
+            layout, kind, data = level.read(scratch)
             calls.append(("@texels", texture, level.target, level.level, layout, kind, keep(data)))
     return calls
 
@@ -55,7 +57,7 @@ def contents(gl: Api, texture: int, keep: Keep, only: tuple[int, int] | None = N
         return []
     with bind(gl, target, texture), plain(gl, "PACK"):
         levels = [each for each in _levels(gl, target) if only in (None, (each.target, each.level))]
-        return _contents(gl, texture, levels, keep)
+        return _contents(gl, texture, levels, keep, Scratch())
 
 
 def _storage(gl: Api, target: int, levels: list[Level]) -> list[Call]:
@@ -100,7 +102,9 @@ def _view(gl: Api, texture: int, target: int, parent: int, internal: int) -> Cal
     return "glTextureView", texture, target, parent, internal, *place
 
 
-def describe(gl: Api, texture: int, target: int, parent: int | None, keep: Keep) -> Resource:
+def describe(
+    gl: Api, texture: int, target: int, parent: int | None, keep: Keep, scratch: Scratch
+) -> Resource:
     """Texture 0 is a different texture for each target, and goes by that target."""
     reader = Reader(gl)
     reader.calls = [("glGenTextures", 1, pack(texture))] if texture else []
@@ -115,7 +119,7 @@ def describe(gl: Api, texture: int, target: int, parent: int | None, keep: Keep)
         else:
             if not parent:
                 reader.calls += _storage(gl, target, levels)
-                filled = _contents(gl, texture, levels, keep)
+                filled = _contents(gl, texture, levels, keep, scratch)
             _parameters(reader, target, levels)
     key = ("texture", texture) if texture else ("default_texture", target)
     return Resource(*key, reader.calls, filled)

@@ -1,7 +1,7 @@
 """Moving texels between a texture and memory, bit for bit, leaving the context as it was."""
 
 import ctypes as ct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -85,7 +85,7 @@ class Level:
     def internal_format(self) -> int:
         """Unsized formats are made exact, since a driver sizes them by how they were given."""
         given = self.get(GL.TEXTURE_INTERNAL_FORMAT)
-        if given in (GL.RGB, GL.RGBA) and self._bits("RED") != 8:
+        if given in (GL.RED, GL.RG, GL.RGB, GL.RGBA) and self._bits("RED") != 8:
             first = "RED"
         elif given in (GL.DEPTH_COMPONENT, GL.DEPTH_STENCIL):
             first = "DEPTH"
@@ -125,14 +125,14 @@ class Level:
         signed = kind in (GL.INT, GL.SIGNED_NORMALIZED)
         return getattr(GL, layout + suffix), (_SIGNED if signed else _UNSIGNED)[width]
 
-    def read(self) -> tuple[int, int, bytearray]:
+    def read(self, memory: Callable[[int], Any] = bytearray) -> tuple[int, int, Any]:
         """Its format, type and texels. Call it inside `plain`."""
         layout, kind = self.transfer_format()
         if not kind:
-            data = bytearray(self.get(GL.TEXTURE_COMPRESSED_IMAGE_SIZE))
+            data = memory(self.get(GL.TEXTURE_COMPRESSED_IMAGE_SIZE))
             self._gl.glGetCompressedTexImage(self.target, self.level, pointer(data))
             return layout, kind, data
-        data = bytearray(image_size(layout, kind, self.extent, Store()))
+        data = memory(image_size(layout, kind, self.extent, Store()))
         self._gl.glGetTexImage(self.target, self.level, layout, kind, pointer(data))
         if kind == GL.FLOAT_32_UNSIGNED_INT_24_8_REV:
             for unused in (5, 6, 7):
@@ -176,5 +176,20 @@ def _depth_format(depth: int, stencil: int, floating: bool) -> int:
     return GL.DEPTH_COMPONENT32F if floating else int(getattr(GL, f"DEPTH_COMPONENT{depth}"))
 
 
-def pointer(data: bytearray) -> Any:
+class Scratch:
+    """Zeroed memory that lasts until it is asked for again. Fresh pages would cost far more."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def __call__(self, size: int) -> memoryview:
+        if size > len(self._held):
+            self._held = bytearray()  # first, so that both are never held
+            self._held = bytearray(size)
+        else:
+            ct.memset(pointer(self._held), 0, size)
+        return memoryview(self._held)[:size]
+
+
+def pointer(data: bytearray | memoryview) -> Any:
     return (ct.c_char * len(data)).from_buffer(data)
