@@ -6,11 +6,11 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from ..model.choices import TIME_LIMIT_S
 from ..model.errors import InputError
-from ..report.check import wording
-from ..session import check, sides
-from ..session.terms import TIME_LIMIT_S, terms_of
-from . import arguments, output
+from ..session.options import Options
+from ..session.reserve import Reserve
+from . import arguments
 from .console import Console, say
 
 USAGE = "BASELINE CANDIDATE"
@@ -46,20 +46,32 @@ def options(command: ArgumentParser) -> None:
 
 
 def run(a: Namespace) -> int:
+    choice = replace(arguments.frame_choice(a), output_to_stderr=True)
+    with closing(Reserve(choice.timeout)) as reserve:
+        if not any(side.lower().endswith(".json") for side in (a.baseline, a.candidate)):
+            reserve.fill()
+        return _run(a, choice, reserve)
+
+
+def _run(a: Namespace, choice: Options, reserve: Reserve) -> int:
+    # Loading these takes as long as the reserve does to start, so the two overlap.
+    from ..report.check import wording
+    from ..session import check, sides
+    from ..session.terms import terms_of
+    from . import output
+
     if a.format and len(a.output or ()) > 1:
         raise InputError("with several -o, leave --format out: the endings choose it")
     for file in a.output or ():
         for source in sides.file_of(a.baseline), sides.file_of(a.candidate), a.budgets or "":
             output.check(file, source)
-    choice = replace(arguments.frame_choice(a), output_to_stderr=True)
     terms = terms_of(a.budgets, a.counters, choice, a.device, a.api, a.time_limit)
     with closing(Console()) as console:
-        result = check.compare(a.baseline, a.candidate, terms, console)
+        result = check.compare(a.baseline, a.candidate, terms, console, reserve)
     for file in a.output or [None]:
         form = a.format or _ENDINGS.get(Path(file or "").suffix.lower(), "table")
-        output.emit(
-            import_module(f"...report.check.{_REPORTS[form]}", __name__).render(result), file
-        )
+        report = import_module(f"...report.check.{_REPORTS[form]}", __name__)
+        output.emit(report.render(result), file)
     if a.output or a.format not in (None, "table"):
         for line in *wording.footnotes(result), wording.conclusion(result):
             say(line)

@@ -13,7 +13,7 @@ from typing import TypeVar
 from ..engine.planning import source_of
 from ..gl import rpcap
 from ..gl.replay import host
-from ..model.choices import TIMEOUT_S, VIEWS
+from ..model.choices import TIME_LIMIT_S, TIMEOUT_S, VIEWS
 from ..model.counters import TIME
 from ..model.errors import CannotMeasureError, InputError
 from ..model.profile import Profile
@@ -31,8 +31,9 @@ from .measure import Feedback, Measurement
 from .options import Options
 from .program import record
 from .rematch import SILENT, Rematch
+from .reserve import Reserve
 from .target import Program
-from .terms import TIME_LIMIT_S, Terms, terms_of
+from .terms import Terms, terms_of
 
 T = TypeVar("T")
 
@@ -66,11 +67,16 @@ def check(
 
 
 def compare(
-    baseline: sides.Given, candidate: sides.Given, terms: Terms, feedback: Feedback
+    baseline: sides.Given,
+    candidate: sides.Given,
+    terms: Terms,
+    feedback: Feedback,
+    reserve: Reserve | None = None,
 ) -> Comparison:
+    reserve = reserve or Reserve(terms.options.timeout)
     given = [sides.parse(baseline), sides.parse(candidate)]
-    with TemporaryDirectory(prefix="rangeprof-") as folder:
-        run = _Check(terms, feedback, Path(folder))
+    with TemporaryDirectory(prefix="rangeprof-") as folder, closing(reserve):
+        run = _Check(terms, feedback, Path(folder), reserve)
         runnable = [side for side in given if not isinstance(side, Profile)]
         result = run.interleaved(runnable) if len(runnable) == 2 else run.against_saved(given)
     for described, side in zip(result.sides, (baseline, candidate), strict=True):
@@ -82,8 +88,8 @@ def compare(
 
 
 class _Check:
-    def __init__(self, terms: Terms, feedback: Feedback, folder: Path) -> None:
-        self._terms, self._feedback = terms, feedback
+    def __init__(self, terms: Terms, feedback: Feedback, folder: Path, reserve: Reserve) -> None:
+        self._terms, self._feedback, self._reserve = terms, feedback, reserve
         self._paths = (folder / f"{number}.rpcap" for number in count())
         self._deadline = time.monotonic() + terms.time_limit
 
@@ -142,6 +148,7 @@ class _Check:
 
     def interleaved(self, given: Sequence[Program | Path]) -> Comparison:
         require_platform()
+        self._reserve.fill()  # they load while the programs run
         saved = {side: self._saved(side) for side in given if isinstance(side, Path)}
         number = next((each.number for each in saved.values()), None)
         found = [
@@ -176,7 +183,7 @@ class _Check:
                 self._recapture(programs[side], captures[side].number), counters
             )
 
-        with closing(Duel(captures, terms.device, terms.options.timeout)) as duel:
+        with closing(Duel(captures, terms.device, self._reserve)) as duel:
             evidence = Evidence(duel.open(terms.budgets.counters), terms.budgets, paired=True)
             self._recount(duel, evidence)
             self._retake(evidence, programs, retake)

@@ -27,10 +27,8 @@ class Captured(NamedTuple):
 
 
 class Contender:
-    """The process starts at once, so that it can load while others work."""
-
-    def __init__(self, timeout: float) -> None:
-        self._worker = Worker(timeout)
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
         self._planned: tuple[Sequence[str], Plan] | None = None
 
     def close(self) -> None:

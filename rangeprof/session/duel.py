@@ -1,6 +1,5 @@
 """Two captures, replayed on one device by pairs of processes that take turns."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,13 +20,13 @@ from ..regression.evidence import Pair
 from ..regression.matching import Match
 from ..regression.verdicts import Cause
 from .contender import Captured, Contender
+from .reserve import Reserve, most_pairs
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _LEAST_TURNS, _MOST_TURNS = 4, 30
 _MANY_RANGES = 25
-_MOST_AT_ONCE = 6  # pairs
 _MEMORY, _CONTEXT = 2 << 30, 64 << 20  # bytes, for all that are open at once and for an empty one
 
 
@@ -57,8 +56,8 @@ def _rows(ranges: Sequence[Match]) -> list[list[int]]:
 class Duel:
     """Processes are listed with each baseline before its candidate."""
 
-    def __init__(self, sides: Sequence[Captured], device: str | None, timeout: float) -> None:
-        self._sides, self._device, self._timeout = sides, device, timeout
+    def __init__(self, sides: Sequence[Captured], device: str | None, reserve: Reserve) -> None:
+        self._sides, self._device, self._reserve = sides, device, reserve
         self._variables = sides[1].environment or sides[0].environment or {}
         self._first: list[Contender] = []  # a pair that stays open, for counts and causes
         self._batch: list[Contender] = []
@@ -68,7 +67,7 @@ class Duel:
     def open(self, counters: Sequence[str]) -> list[Profile]:
         """Each side's counts."""
         size = sum(_size(rpcap.read(side.path)) + _CONTEXT for side in self._sides)
-        most = min(_MOST_AT_ONCE, len(os.sched_getaffinity(0)) // 2, _MEMORY // size)
+        most = min(most_pairs(), _MEMORY // size)
         self._at_once = max(1, most * (TIME in counters))
         self._renew(counters)
         old, new = (each.opened.device for each in self._batch[:2])
@@ -87,7 +86,7 @@ class Duel:
         began = time.monotonic()
         _together(Contender.close, [each for each in self._batch if each not in self._first])
         self._batch = []
-        self._batch += (Contender(self._timeout) for _ in range(2 * self._at_once))
+        self._batch += (Contender(self._reserve.take()) for _ in range(2 * self._at_once))
         _together(load, range(len(self._batch)))
         self._opening_s = time.monotonic() - began
 
@@ -99,7 +98,7 @@ class Duel:
         return [each.count(counters) for each in self._first]
 
     def count_other(self, take: Captured, counters: Sequence[str]) -> Profile:
-        with closing(Contender(self._timeout)) as contender:
+        with closing(Contender(self._reserve.take())) as contender:
             contender.open(take, self._device, self._variables)
             return contender.count(counters)
 

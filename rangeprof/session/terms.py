@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..model.choices import TIME_LIMIT_S
 from ..model.errors import InputError
 from ..regression.budgets import Budgets, Given, load
 from . import request
 from .options import Options
-
-TIME_LIMIT_S = 16.0
 
 
 @dataclass(frozen=True)

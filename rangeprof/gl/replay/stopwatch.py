@@ -13,7 +13,7 @@ from .timer import DISTURBED, spread_rasterisers
 from .workload import Frame
 
 _TRIES = 3
-_STAYS_WARM_S = 0.5  # while others take their turns
+_STAYS_WARM_S = 1.0  # while others take their turns
 
 
 class _Prepared(Frame):
