@@ -77,7 +77,9 @@ def test_a_runs_name_takes_all_its_draws_into_account(script, live):
     def sky(): gl.glDrawArrays(4, 0, 3)
     def ground(): gl.glDrawArrays(4, 0, 3)
     for _ in range(4):
-        sky(); ground(); ground(); context.swap()
+        sky(); ground()
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, 1, 1, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, None)
+        ground(); context.swap()
     """)
     result = live(path)
     assert [(row.path, row.values["draws"]) for row in result.ranges[1:]] == [

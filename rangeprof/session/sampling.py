@@ -10,7 +10,7 @@ from ..model.counters import PORTABLE, Counter, is_vendor_name
 from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason, reason
 from ..model.sampled import GAUGES, GROUPS
-from ..model.timeline import Track
+from ..model.timeline import CPU_TIME, Track
 from ..nvidia import access, device, formulas, gauges, stream
 from ..nvidia.catalogue import catalogue
 
@@ -23,7 +23,7 @@ def expanded(typed: Iterable[str]) -> list[str]:
     for name in ",".join(typed).replace(",", " ").split():
         if is_vendor_name(name):
             formulas.check_name(name)
-        elif name not in (known := [*GAUGES, *GROUPS, *PORTABLE]):
+        elif name not in (known := [*GAUGES, *GROUPS, *PORTABLE, CPU_TIME]):
             raise unknown("counter", name, known)
         names += GROUPS.get(name, name).split()
     if not names:
@@ -96,7 +96,7 @@ class Sampler:
     def _add(self, name: str) -> None:
         if name in self.counters:
             return
-        if name in PORTABLE and PORTABLE[name].source != "hardware":
+        if name == CPU_TIME or (name in PORTABLE and PORTABLE[name].source != "hardware"):
             raise cannot("not-sampled")
         gpu = _granted(self.gpu)
         if name in GAUGES:

@@ -15,7 +15,7 @@ from . import log as traps
 from . import marks
 from .clocks import DISJOINT, Clock
 from .log import Log
-from .naming import NAMING, Names, Runs
+from .naming import BETWEEN_RUNS, NAMING, Names, Runs
 
 _WARM_UP = 3  # frames
 
@@ -120,7 +120,7 @@ class Lane:
 
     def retarget(self, redefines: bool) -> None:
         if self._naming and self.place and self.place.names:
-            self._set_naming_traps(NAMING & ~traps.TRANSFERS if self._view == "range" else NAMING)
+            self._set_naming_traps(BETWEEN_RUNS if self._view == "range" else NAMING)
         if redefines and self.place and self.place.names:
             self.place.names.forget()
 

@@ -1,9 +1,11 @@
 """Describing work as it is issued, so that its rows get the names that `profile` gives them."""
 
+from collections import Counter
+
 from ..capture import sites
 from ..capture.scope import Scope
 from ..replay.outline import Work
-from ..replay.targets import Targets, drawn_framebuffer
+from ..replay.targets import Targets, Window, drawn_framebuffer
 from ..table import enums as GL
 from ..table import roles
 from ..table.commands import Call
@@ -11,7 +13,10 @@ from .log import DRAWS, TARGETS, TRANSFERS, WORK
 from .marks import Described
 
 NAMING = WORK | TARGETS  # the trap bits that it decides
+BETWEEN_RUNS = NAMING & ~TRANSFERS
+_WITHIN_RUN = BETWEEN_RUNS & ~DRAWS
 _MOST_KNOWN = 4096
+_NOWHERE = "", 0, ()
 _NONE: tuple[None, str] = None, ""
 Named = tuple[int | None, str]
 Stack = tuple[str, ...]
@@ -33,15 +38,23 @@ class Names:
         scope = self.scope
         if len(self._targets) + len(self._programs) > _MOST_KNOWN:
             self.forget()
-        size = scope.context.size() if scope.context.drawable else None
         with scope.quiet():
-            targets = Targets(scope.gl, lambda n: self.titles.get(n, "program"), lambda: (0, size))
-            targets.describe(work, args)
+            Targets(scope.gl, self._title, self._window).describe(work, args)
+
+    def _title(self, program: int) -> str:
+        return self.titles.get(program, "program")
+
+    def _window(self) -> Window:
+        context = self.scope.context
+        return 0, context.size() if context.drawable else None
 
     def target(self, work: Work, args: Call) -> Named:
         framebuffer = drawn_framebuffer(self.scope.gl, work, args)
         if framebuffer not in self._targets:
-            self._ask(work, args)
+            if framebuffer and self.scope.unsupported:  # its attachments cannot be asked for
+                work.target = framebuffer, f"framebuffer {framebuffer}"
+            else:
+                self._ask(work, args)
             self._targets[framebuffer] = hash((self.scope, work.target[0])), work.target[1]
         return self._targets[framebuffer]
 
@@ -71,36 +84,33 @@ class Runs:
 
     def see(self, names: Names, role: str, call: str, args: Call) -> tuple[Described | None, int]:
         """A description if the work needs one, and the traps to set until the next."""
-        work, view = Work(0, 0, role, call, ("", 0, ()), None), self._view  # type: ignore[arg-type]
+        work, view = Work(0, 0, role, call, _NOWHERE, Counter()), self._view
         drawing = role in (roles.DRAW, roles.CLEAR, roles.BLIT)
         target = names.target(work, args) if drawing and view in ("range", "draw") else _NONE
         shaded = role == roles.DISPATCH or (role == roles.DRAW and view == "shader")
         program = names.program(work, args) if shaded else _NONE
-        subject = (roles.DRAW if role == roles.CLEAR else role), target, program
-        if subject != self._subject and role != roles.UPLOAD:
-            self.reset()
-        elif view == "range" and role not in (roles.DRAW, roles.UPLOAD):
-            return None, NAMING & ~TRANSFERS
-        elif view == "range" and role == roles.DRAW and self._drawn and self._surveyed is None:
-            return None, NAMING & ~TRANSFERS & ~DRAWS
-        self._subject = self._subject if role == roles.UPLOAD else subject
-        file, line, stack = sites.caller()
         if view != "range":
-            return Described(role, call, (file, line, stack), target, program), NAMING
-        described = Described(role, "", ("", 0, stack), target, program)
-        if role != roles.DRAW:
-            return described, NAMING & ~TRANSFERS
-        return self._draw(described)
+            return Described(role, call, sites.caller(), target, program), NAMING
+        subject = (roles.DRAW if role == roles.CLEAR else role), target, program
+        if subject != self._subject:
+            self.reset()
+            self._subject = subject
+        elif role != roles.DRAW:
+            return None, BETWEEN_RUNS
+        elif self._drawn and self._surveyed is None:
+            return None, _WITHIN_RUN
+        described = Described(role, "", ("", 0, sites.caller()[2]), target, program)
+        return self._draw(described) if role == roles.DRAW else (described, BETWEEN_RUNS)
 
     def _draw(self, described: Described) -> tuple[Described | None, int]:
         stack = described.site[2]
         if self._surveyed is None:
             key, self._drawn = (described.target[1], stack), True
             if known := self._stacks.get(key):
-                return described._replace(stacks=tuple(known)), NAMING & ~TRANSFERS & ~DRAWS
+                return described._replace(stacks=tuple(known)), _WITHIN_RUN
             if len(self._stacks) > _MOST_KNOWN:
                 self._stacks.clear()
             self._surveyed = self._stacks[key] = set()
         new = stack not in self._surveyed
         self._surveyed.add(stack)
-        return described if new else None, NAMING & ~TRANSFERS
+        return described if new else None, BETWEEN_RUNS
