@@ -128,3 +128,19 @@ def test_stopping_the_profiler_leaves_no_process_or_file(number, script, tmp_pat
         assert process.wait(30) == 128 + number
     assert not os.path.exists(f"/proc/{child}")
     assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize("target", ["GL_SAMPLES_PASSED", "GL_TIME_ELAPSED"])
+def test_its_own_query_around_a_profiled_range_keeps_its_answer(target, script, tmp_path):
+    program = script(f"""
+        query = kit.create("Querie", gl.{target})
+        for _ in range(4):
+            gl.glBeginQuery(gl.{target}, query)
+            push("one"); draw(); gl.glPopDebugGroup(); draw()
+            gl.glEndQuery(gl.{target}); context.swap()
+            answer = gl.glGetQueryObjectuiv(query, gl.GL_QUERY_RESULT)
+            print(answer if "SAMPLES" in "{target}" else answer > 0, gl.glGetError())
+    """)
+    run = cli("profile", "--repeat", 1, "-o", tmp_path / "a.json", program)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout == ("8192 0\n" if "SAMPLES" in target else "True 0\n") * 4
