@@ -35,6 +35,8 @@ ON_A_GPU = {
     "shaded_layers": "pixel shading",
     "scattered": "texturing",
     "specks": "geometry",
+    "blending_bytes": "blending",
+    "writing": "colour output",
     "streaming": "memory bandwidth",
     "computing": "compute shading",
 }
@@ -43,7 +45,7 @@ ON_A_GPU = {
 def test_each_scene_is_bound_by_what_it_was_built_for():
     wanted = CAUSES | (ON_A_GPU if HAS_GPU else {"computing": "unclear"})
     words = [PROGRAMS / "bound.py", "16" if HAS_GPU else "1", *wanted]
-    profile = rangeprof.profile(words, repeat=3, explain=True)
+    profile = rangeprof.profile(words, frame=2, repeat=3, explain=True)
     verdicts = {path[0]: verdict for path, verdict in profile.explanation.verdicts().items()}
     assert {name: verdict.cause for name, verdict in verdicts.items()} == wanted, verdicts
     for name, verdict in verdicts.items():
@@ -108,6 +110,7 @@ def test_overdraw_is_counted_exactly():
     back, front = (detail("layers", name).overdraw for name in ("back to front", "front to back"))
     assert (back.mean, back.most, back.covered, front.mean) == (5, 5, 1, 1)
     assert list(found("overdraw")) == ["back to front"]
+    assert (detail("depth only").overdraw.mean, detail("depth only").overdraw.covered) == (1, 0.5)
     half = detail(NAME).overdraw
     assert half.covered == 0.5
     assert (pixels(half.picture)[:, :32] != pixels(half.picture)[:, 32:]).any(axis=2).all()
@@ -177,7 +180,7 @@ def test_only_real_fetches_are_doubled():
 
 
 def verdict(noise=0, counters=None, **kept):
-    work = tried.Workload(1e6, 4e6, counters or {}, Counter(draw=20), Counter(), 100, 1e6, "p")
+    work = tried.Workload(1e6, 4e6, counters or {}, Counter(draw=20), Counter(), 100, 1e6, 0, "p")
     shares = {"UNCHANGED": 1, "SCISSOR": 0.02, "NO_DRAWS": 0} | kept
     return judge(work, {getattr(tried, n): Timing(v * 1e6, noise * 1e6) for n, v in shares.items()})
 
@@ -200,7 +203,7 @@ def test_a_verdict_gives_its_evidence_and_its_bound():
             "memory bandwidth",
         ),
         ({"TRIVIAL": 1, "UNWRITTEN": 0.1}, "memory bandwidth"),
-        ({"TRIVIAL": 1, "UNWRITTEN": 0.1, "counters": {"dram_util_pct": 1}}, "rasterisation"),
+        ({"TRIVIAL": 1, "UNWRITTEN": 0.1, "counters": {"dram_util_pct": None}}, "colour output"),
         ({"TRIVIAL": 0.1, "OPAQUE": 0.1}, "pixel shading"),  # opaque layers can be skipped whole
     ],
 )

@@ -143,7 +143,7 @@ def test_20000_draws_make_a_small_document(show):
     profile.explanation.ranges[0] = Detail((), [(0, len(events.call))], [])
     page = show(report.render(profile))
     page.get_by_role("treegrid").press("End")
-    expect(selected(page).locator("h2")).to_have_text(f"{15 * copies} glReadPixels")
+    expect(selected(page).locator("h2")).to_have_text(f"{16 * copies} glDrawArrays")
     assert page.locator("*").count() < 2000
 
 

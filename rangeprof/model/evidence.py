@@ -51,6 +51,7 @@ class Workload(NamedTuple):
     times: Mapping[str, float]  # likewise, of each event timed by itself
     triangles: float  # that reach the rasteriser
     pixels: float  # that they cover
+    blended: float  # the share of its draws' time with blending on
     program: str  # the one with most of the time
 
 
@@ -90,6 +91,10 @@ class Evidence:
     def role(self, event: int) -> str:
         return self.explanation.events.names[self.explanation.events.role[event]]
 
+    def blended(self, events: Iterable[int]) -> float:
+        draws = [event for event in events if self.role(event) == "draw"]
+        return self.total(e for e in draws if self.facts[e].blends) / (self.total(draws) or 1)
+
     def triangles(self, event: int) -> tuple[float, float] | None:
         """How many of them reach the rasteriser, and the pixels that they cover."""
         counts, fact = self.explanation.events.values.get("clipper_out"), self.facts[event]
@@ -123,5 +128,6 @@ class Evidence:
             times,
             sum(count for count, _ in sizes),
             sum(pixels for _, pixels in sizes),
+            self.blended(events),
             program.name if program and program.stages else "",
         )

@@ -15,6 +15,7 @@ Cause = Literal[
     "blending",
     "draw submission",
     "rasterisation",
+    "colour output",
     "compute shading",
     "transfers",
     "unclear",

@@ -27,11 +27,12 @@ _ADVICE: dict[Cause, str] = {
     "blending": "Turn blending off for what is opaque, and blend fewer or smaller layers.",
     "draw submission": "Merge or instance the draws, and change state and targets less often.",
     "rasterisation": "Draw to a smaller target, cull back faces, or draw fewer thin triangles.",
+    "colour output": "Write fewer colour targets, in smaller formats, or fewer pixels.",
     "compute shading": "[Make the compute shader of {} cheaper, or ]run fewer threads.",
     "transfers": "Move fewer bytes between the CPU and the GPU, or move them less often.",
 }
 _FEWER_FETCHES = "[Fetch fewer texels in the fragment shader of {}, or ]shade fewer pixels."
-_FEWER_TARGETS = "Write fewer colour targets, in smaller formats, or fewer pixels."
+FEWER_LAYERS = "Blend fewer or smaller layers, or blend them at a lower resolution."
 
 
 class _Part(NamedTuple):
@@ -96,6 +97,23 @@ def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, mo
     return _Part("pixel shading", share, "pixel shading", evidence, most)
 
 
+def _output(
+    work: Workload, kept: Mapping[str, float], share: float, blend: float, most: float
+) -> _Part:
+    """`blend` is how much of this `share` goes without blending."""
+    if blend > share / 3:
+        evidence = f"turning blending off saves {_of(1 - kept[tried.OPAQUE])} of its time"
+        return _Part("blending", share, "blending", evidence, most)
+    if work.blended > 0.5:
+        evidence = f"blending its layers takes {_of(share)} of its time, as writing them would"
+        return _Part("blending", share, "blending", evidence, most, FEWER_LAYERS)
+    evidence = f"writing its colour targets takes {_of(share)} of its time{_memory_bound(work)}"
+    # Where counters show memory to be idle, the limit is the rate of the units that write.
+    idle = "dram_util_pct" in work.counters and not _memory_bound(work)
+    cause: Cause = "colour output" if idle else "memory bandwidth"
+    return _Part("writing colour", share, cause, evidence, most, _ADVICE["colour output"])
+
+
 def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[_Part]:
     """The parts of what a 1×1 scissor saves, and the geometry, which they may add to."""
     floor = kept[tried.SCISSOR]
@@ -105,17 +123,10 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
     plain = min(max(kept[tried.TRIVIAL], floor), 1)
     blend = min(1 - kept.get(tried.OPAQUE, 1), plain - floor)
     bare = min(max(kept.get(tried.UNWRITTEN, plain), floor), plain - max(blend, 0))
-    parts = [_fragment_shader(work, kept, 1 - plain, most)]
-    if blend > (plain - bare) / 3:
-        evidence = f"turning blending off saves {_of(1 - kept[tried.OPAQUE])} of its time"
-        parts.append(_Part("blending", plain - bare, "blending", evidence, most))
-    else:
-        evidence = f"writing its colour targets takes {_of(plain - bare)} of its time"
-        # With counters that show memory to be idle, the limit is the rate at which pixels are made.
-        idle = _unit(work, "dram") is not None and not _memory_bound(work)
-        cause: Cause = "rasterisation" if idle else "memory bandwidth"
-        evidence += _memory_bound(work)
-        parts.append(_Part("writing colour", plain - bare, cause, evidence, most, _FEWER_TARGETS))
+    parts = [
+        _fragment_shader(work, kept, 1 - plain, most),
+        _output(work, kept, plain - bare, blend, most),
+    ]
     if work.pixels < _SPECK * work.triangles and bare - floor > geometry.share / 2:
         evidence = (
             f"its {quantity(work.triangles, 'count')} triangles cover "

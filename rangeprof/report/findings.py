@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..model import evidence as tried
 from ..model.evidence import Evidence
 from ..model.explanation import Detail, Finding
-from .causes import saving
+from .causes import FEWER_LAYERS, saving
 from .text import percent, quantity
 
 _LAYERS = 2.0
@@ -43,8 +43,7 @@ def _overdraw(frame: Evidence, detail: Detail, draws: list[int]) -> Iterator[Fin
         f"{layers.most:,}; a fix could save at most {saving(most, frame.time(()))}."
     )
     advice = "Draw from front to back with the depth test on, and cull back faces."
-    if 2 * frame.total(e for e in draws if frame.facts[e].blends) > frame.total(draws):
-        advice = "Blend fewer or smaller layers, or blend them at a lower resolution."
+    advice = FEWER_LAYERS if frame.blended(draws) > 0.5 else advice
     yield Finding("overdraw", detail.path, sentence, advice, most, frame.site(draws))
 
 

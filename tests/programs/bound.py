@@ -1,6 +1,7 @@
 """Ranges that are each built to be bound by one thing: `bound.py SCALE [RANGE...]`.
 
-SCALE multiplies the vertices, copies and dispatches: 1 suits a software renderer, and 16 a GPU.
+They are its frame 2. SCALE multiplies the vertices, copies and dispatches:
+1 suits a software renderer, and 16 a GPU.
 """
 
 import sys
@@ -23,7 +24,9 @@ def target(*formats, side=SIDE):
     framebuffer = kit.create("Framebuffer")
     points = [gl.GL_COLOR_ATTACHMENT0 + i for i in range(len(formats))]
     for point, internal in zip(points, formats, strict=True):
-        gl.glNamedFramebufferTexture(framebuffer, point, kit.texture(internal, side), 0)
+        image = kit.texture(internal, side)
+        kit.raw("glClearTexImage", image, 0, gl.GL_RGBA, gl.GL_FLOAT, None)
+        gl.glNamedFramebufferTexture(framebuffer, point, image, 0)
     gl.glNamedFramebufferDrawBuffers(framebuffer, len(points), points)
     return framebuffer
 
@@ -193,6 +196,7 @@ SCENES = {
 gl.glBindVertexArray(kit.create("VertexArray"))
 gl.glViewport(0, 0, SIDE, SIDE)
 ranges = {name: SCENES[name]() for name in sys.argv[2:] or SCENES}
+gl.glFinish()
 for name, run in ranges.items():
     with rangeprof.range(name):
         run()

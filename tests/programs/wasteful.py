@@ -22,6 +22,9 @@ void main() {
 NAME = "=1+1 </script><img src=x onerror=alert(1)> | *a* [b](c) \x1b[31m\u202e"
 body = "uniform sampler2D picture; // </pre><b>bold</b>\nvoid main() { colour = texture(picture, uv); }"
 placed, specks = kit.program(body, PLACED), kit.program("void main() { colour = vec4(1); }", SPECKS)
+silent = kit.link(
+    {gl.GL_VERTEX_SHADER: PLACED, gl.GL_FRAGMENT_SHADER: "#version 430\nvoid main() {}"}
+)
 corners = kit.buffer(np.array([-1, -1, 3, -1, -1, 3], np.float32))
 gl.glBindBuffer(gl.GL_ARRAY_BUFFER, corners)
 gl.glVertexAttribPointer(0, 2, gl.GL_FLOAT, False, 0, None)
@@ -70,4 +73,9 @@ for _ in range(2):
         kit.pixels()
     with rangeprof.range("read again"):
         kit.pixels()
+    with rangeprof.range("depth only"):
+        gl.glDrawBuffer(gl.GL_NONE)
+        gl.glUseProgram(silent)
+        at(1, -0.5)
+        gl.glDrawBuffer(gl.GL_COLOR_ATTACHMENT0)
     rangeprof.frame()

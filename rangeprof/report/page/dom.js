@@ -45,6 +45,7 @@ const TONES = {
   "memory bandwidth": "orange", transfers: "orange", stall: "orange", geometry: "blue",
   "small triangles": "blue", "no samples": "blue", blending: "pink", overdraw: "pink",
   "draw submission": "yellow", "redundant state": "yellow", rasterisation: "green",
+  "colour output": "pink",
   regressed: "red", improved: "green", inconclusive: "yellow", "within budget": "blue",
   new: "violet", gone: "orange", gpu: "violet", cpu: "teal", display: "blue",
 };
