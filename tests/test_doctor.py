@@ -33,9 +33,10 @@ def everywhere(*codes):
 def test_the_whole_matrix(tmp_path):
     status, found = doctor(env=os.environ | {"TMPDIR": str(tmp_path), "API_TOKEN": "secret"})
     assert (status, list(found["apis"]), list(tmp_path.iterdir())) == (0, list(APIS), [])
-    for api in "opengl", "gles":
+    for api in ["opengl"] if HAS_GPU else ["opengl", "gles"]:
         assert barred(found, api) == ({} if HAS_GPU else SOFTWARE)
         assert found["apis"][api]["device"]["api"] == api
+    assert "live" not in barred(found, "gles")
     assert barred(found, "direct3d") == everywhere("direct3d")
     for api in "vulkan", "opencl", "cuda":
         assert barred(found, api)["capture"] == ["unsupported-feature"]
@@ -92,7 +93,7 @@ def test_a_cell_is_yes_only_if_the_known_answer_comes_out(sound_draws, feature, 
 
 @pytest.mark.parametrize(("action", "code"), [("crash", "probe-failed"), ("hang", "timed-out")])
 def test_a_driver_that_crashes_or_hangs(action, code, tmp_path):
-    env = fakes.environment(f"if in_process('probe') and 'opengl' in sys.argv: {action}()")
+    env = fakes.environment(f"intercept('glDrawArraysInstanced', lambda *args: {action}())")
     timeout = "--timeout", 1 if action == "hang" else 120
     status, found = doctor("--api", "opengl", *timeout, env=env | {"TMPDIR": str(tmp_path)})
     assert (status, list(tmp_path.iterdir())) == (3, [])

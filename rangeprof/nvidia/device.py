@@ -10,7 +10,6 @@ import pynvml
 from ..model import pci
 from ..model.errors import cannot
 
-NvmlError: type[Exception] = pynvml.NVMLError
 _ARCHITECTURES = dict(
     enumerate("Kepler Maxwell Pascal Volta Turing Ampere Ada Hopper Blackwell".split(), 2)
 )

@@ -26,7 +26,7 @@ def require_platform() -> None:
 
 
 def python(
-    function: str, *args: object, pass_fds: Sequence[int] = (), output: int = 2, **variables: str
+    function: str, *args: object, pass_fds: Sequence[int] = (), **variables: str
 ) -> "subprocess.Popen[bytes]":
     """Call our own "module:function" with the arguments as text, out of the reach of Ctrl-C."""
     return subprocess.Popen(
@@ -34,8 +34,7 @@ def python(
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables,
         pass_fds=pass_fds,
         stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
+        stdout=2,
         start_new_session=True,
     )
 

@@ -4,9 +4,8 @@ import json
 import os
 import signal
 import subprocess
-import time
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -61,39 +60,28 @@ def _support(found: Findings) -> Support:
 
 
 def _probed(names: list[str], timeout: float) -> dict[str, Findings]:
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(prefix="rangeprof-"))
-        deadline, started = time.monotonic() + timeout, {}
-        for name in names:
-            with Path(folder, f"{name}.log").open("wb") as log:
-                started[name] = process = python(
-                    f"{__name__}.probe:serve", name, folder, output=log.fileno(), TMPDIR=folder
-                )
-            stack.callback(_end, process)
-        for process in started.values():
+    with TemporaryDirectory(prefix="rangeprof-") as folder:
+        process = python(f"{__name__}.probe:serve", folder, *names, TMPDIR=folder)
+        try:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
-        return {
-            name: _findings(Path(folder, name), process.poll(), timeout)
-            for name, process in started.items()
-        }
+                process.wait(timeout)
+            status = process.poll()
+            return {name: _findings(Path(folder, name), status, timeout) for name in names}
+        finally:
+            with suppress(ProcessLookupError):  # with the probes, and the programs that they run
+                os.killpg(process.pid, signal.SIGKILL)
+            stop(process)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """With the program that it may have started."""
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    stop(process)
-
-
-def _findings(stem: Path, status: int | None, timeout: float) -> Findings:
-    path = stem.with_suffix(".json")
+def _findings(stem: Path, overall: int | None, timeout: float) -> Findings:
+    path, ended, log = map(stem.with_suffix, [".json", ".status", ".log"])
+    status = int(ended.read_text() or 0) if ended.exists() else overall
     found: Findings = json.loads(path.read_bytes()) if path.exists() else {}
     subject = APIS.get(stem.name, "the GPUs' drivers")
     if status is None:
         found["rest"] = [reason("timed-out", f"the test of {subject} hung for {timeout:g} s")]
     elif status:
-        said = stem.with_suffix(".log").read_text(errors="replace").strip().splitlines()[-1:]
+        said = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
         detail = ": ".join([f"{subject} {ending(status)}", *(line[:200] for line in said)])
         found["rest"] = [reason("probe-failed", detail)]
     return found

@@ -2,54 +2,52 @@
 
 import json
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import gettempdir
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...gl import known
+from ...gl.identity import describe
+from ...gl.live import probe as live
+from ...gl.replay import egl
 from ...model.counters import TIME
-from ...model.errors import CannotMeasureError, cannot
+from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason, reason
+from ...nvidia import access, selftest
 from ..options import Options
 from ..program import record
+from ..replay import Replay
 from ..target import Program
-
-if TYPE_CHECKING:
-    from ..replay import Replay
 
 _TRIES = 10
 
 
 def probe(api: str) -> Iterator[tuple[str, Any]]:
     capture, report = (Path(gettempdir(), f"{api}.{end}") for end in ("rpcap", "report"))
-    program = Program([known.__file__, api, str(report)], "")
-    with ThreadPoolExecutor(1) as pool:  # the program runs while the replay's code loads
-        recording = pool.submit(record, program, capture, Options(frame=1, wait=True), print)
-        from ...nvidia import access, selftest
-        from ..replay import Replay
+    program, replay = Program([known.__file__, api, str(report)], ""), Replay(lambda: None)
+    environment: dict[str, str] = {}
 
+    def recorded() -> list[Reason]:
+        environment.update(record(program, capture, Options(frame=1, wait=True), print).environment)
+        return []
+
+    def replayed() -> list[Reason]:
+        outputs = replay.open(str(capture), "range", None, environment).outputs
+        wrong = [name for (_, name), (found, wanted) in outputs.items() if found != wanted]
+        return [reason("replay-differs", name) for name in wrong[:1]]
+
+    barred = _causes(recorded)
     told = json.loads(report.read_bytes()) if report.exists() else {}
-    if "refusal" in told:
-        raise CannotMeasureError(Reason(*told["refusal"]))
-    if device := told.get("device", {}):
-        yield "device", device
-        yield "warnings", told["warnings"]
-    try:
-        replay = Replay(lambda: None)
-        opened = replay.open(str(capture), "range", None, recording.result().environment)
-        for (_, name), (replayed, original) in opened.outputs.items():
-            if replayed != original:
-                raise cannot("replay-differs", name)
-    except CannotMeasureError as error:
-        if not device:
-            raise
-        # Every figure of a profile comes from a replay, so all of them wait on this.
-        yield from ((feature, [error.reason]) for feature in ("capture", "timers", "statistics"))
+    if "device" not in told:
+        raise CannotMeasureError(Reason(*told["refusal"]) if told else barred[0])
+    yield "device", (device := told["device"])
+    yield "warnings", told["warnings"]
+    yield "capture", (barred := barred or _causes(replayed))
+    if barred:  # every figure of a profile comes from a replay
+        yield from [("timers", barred), ("statistics", barred)]
         found = access.find(device)
-        yield "hardware", [*(found if isinstance(found, list) else []), error.reason]
+        yield "hardware", [*(found if isinstance(found, list) else []), *barred]
     else:
-        yield "capture", []
         if replay.frame.filler:
             replay.frame.filler.at_full_clock = lambda: True  # any clock will do
         pixels = known.pixels(device)
@@ -69,7 +67,7 @@ def _causes(test: Callable[[], list[Reason]]) -> list[Reason]:
         return [error.reason]
 
 
-def _measured(replay: "Replay", counter: str, repeat: int) -> Any:
+def _measured(replay: Replay, counter: str, repeat: int) -> Any:
     plan = replay.plan([counter], repeat)
     if plan.unavailable:
         raise CannotMeasureError(plan.unavailable[counter])
@@ -79,7 +77,7 @@ def _measured(replay: "Replay", counter: str, repeat: int) -> Any:
     return collected.samples[counter]
 
 
-def _timers(replay: "Replay") -> list[Reason]:
+def _timers(replay: Replay) -> list[Reason]:
     light = dear = float("inf")
     for _ in range(_TRIES):  # a busy machine only ever adds to a time
         _, lights, dears = _measured(replay, TIME, 2)
@@ -90,7 +88,7 @@ def _timers(replay: "Replay") -> list[Reason]:
     return [reason("failed-self-check", detail)]
 
 
-def _statistics(replay: "Replay", pixels: int) -> list[Reason]:
+def _statistics(replay: Replay, pixels: int) -> list[Reason]:
     if replay.faults:  # from the known triangle that every replay begins with
         return list(replay.faults.values())
     found = _measured(replay, "samples_passed", 1)[0, 0]
@@ -100,12 +98,7 @@ def _statistics(replay: "Replay", pixels: int) -> list[Reason]:
 
 
 def _live(api: str) -> list[Reason]:
-    from ...gl.identity import describe
-    from ...gl.live.probe import probe
-    from ...gl.replay import egl
-    from ...nvidia import selftest
-
     gl = egl.first_context(api)
     draw, device = known.scene(gl, api), describe(gl)
     with selftest.alone(not device["software"]):
-        return probe(gl, lambda: draw(known.SIDE, known.layers(device)))
+        return live.probe(gl, lambda: draw(known.SIDE, known.layers(device)))

@@ -1,4 +1,4 @@
-"""The process in which one API is tried. It saves each finding at once, in case it is lost."""
+"""The processes in which the APIs are tried. Each saves a finding at once, in case it is lost."""
 
 import json
 import os
@@ -13,20 +13,44 @@ from ...model.reasons import reason
 from ..children import die_with_parent
 from . import machine
 
+_OPENGL = "opengl", "gles"
+
 
 def _steps(name: str) -> Iterator[tuple[str, Any]]:
     """A probe yields "device", "devices" and, for each feature, the causes that bar it."""
     if name == "machine":
         yield from machine.probe()
-    elif name in ("opengl", "gles"):
+    elif name in _OPENGL:
         yield from import_module(".opengl", __package__).probe(name)
     else:
         yield "lacks", ["capture", "live"]
         yield from import_module(f"...{name}.probe", __package__).probe()
 
 
-def serve(name: str, folder: str) -> None:
+def serve(folder: str, *names: str) -> None:
+    """Loading code is most of a probe's time, so each is forked once what it shares is loaded."""
     die_with_parent()
+    probes = {}
+    for name in sorted(names, key=lambda name: (name != "machine", name in _OPENGL)):
+        if name != "machine":
+            import_module(".opengl" if name in _OPENGL else "...nvidia.selftest", __package__)
+        if not (process := os.fork()):
+            try:
+                _try(name, folder)
+            finally:
+                os._exit(0)  # the kernel frees a context faster than its driver does
+        probes[process] = name
+    for _ in names:
+        process, status = os.wait()
+        Path(folder, f"{probes[process]}.status").write_text(str(os.waitstatus_to_exitcode(status)))
+    os._exit(0)
+
+
+def _try(name: str, folder: str) -> None:
+    die_with_parent()
+    with Path(folder, f"{name}.log").open("wb") as log:
+        for descriptor in 1, 2:
+            os.dup2(log.fileno(), descriptor)
     found: dict[str, Any] = {}
 
     def save(key: str, value: Any) -> None:
@@ -43,6 +67,5 @@ def serve(name: str, folder: str) -> None:
                 save("warnings", list(filter(None, [misplaced(value)])))
     except CannotMeasureError as error:
         save("rest", [error.reason])
-    except Exception as error:
+    except BaseException as error:
         save("rest", [reason("probe-failed", f"{APIS.get(name, name)} raised {located(error)}")])
-    os._exit(0)  # the kernel frees a context faster than its driver does
