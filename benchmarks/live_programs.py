@@ -62,12 +62,16 @@ def ranges(ctx: moderngl.Context) -> None:
             draw()
 
     def seconds(frame: Callable[[], None]) -> float:
-        start = time.perf_counter()
+        """Of the CPU alone: the GPU catches up between frames."""
+        total = 0.0
         for _ in range(FRAMES):
-            frame()
+            start = time.perf_counter()
+            with rangeprof.range("all"):
+                frame()
             rangeprof.frame()
-        ctx.finish()
-        return (time.perf_counter() - start) / FRAMES
+            total += time.perf_counter() - start
+            ctx.finish()
+        return total / FRAMES
 
     added: dict[str, list[float]] = {"query": [], "range": [], "apart": []}
     for _ in range(ROUNDS):

@@ -222,9 +222,7 @@ def test_threads_and_contexts_keep_their_own_counts(program, live):
     """,
         )
     )
-    assert (
-        result.timeline.frames >= 36
-    )  # a context that is left for good takes its last stamps along
+    assert result.timeline.frames == 40
     assert [set(result.samples["draws"][i].compressed()) for i in (1, 2)] in (
         [{6}, {10}],
         [{10}, {6}],

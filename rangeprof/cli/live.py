@@ -22,7 +22,7 @@ def options(command: ArgumentParser) -> None:
         metavar="N",
         help="stop after N frames (default: at its end or Ctrl-C)",
     )
-    add("--duration", type=float, metavar="S", help="stop after S seconds")
+    add("--duration", type=float, metavar="S", help="stop S seconds after the first draw")
     add("--skip", type=int, default=0, metavar="N", help="leave out the first N frames")
     add("--by", choices=VIEWS, default="range", help="what gets a row")
     add("--counters", action="append", metavar="A,B", help="to sample as well, such as gpu_idle")

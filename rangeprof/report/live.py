@@ -40,7 +40,8 @@ def _tails(title: str, tails: list[Tail]) -> list[Column]:
 def _ranges(profile: Profile, timeline: Timeline, width: int, now: dict[Path, float] | None) -> str:
     rows = [row for row in profile.ranges if row.path in timeline.ranges]
     frames, gpu, cpu = map(list, zip(*(timeline.ranges[row.path] for row in rows), strict=True))
-    bars = ["", *(bar(tail.median / (gpu[0].median or 1)) for tail in gpu[1:])]
+    totals = [tail.median * count for tail, count in zip(gpu, frames, strict=True)]
+    bars = ["", *(bar(total / (totals[0] or 1)) for total in totals[1:])]
     on_gpu, on_cpu = _tails("GPU", gpu), _tails("CPU", cpu)
     latest = (
         [Column("GPU now", [_time(now[r.path]) if r.path in now else "" for r in rows])]

@@ -127,6 +127,7 @@ class _Run:
                     allowed = float("inf") if settings.wait else max(GRACE_S, self._patience())
             if stopped.is_set():  # the program has had the same Ctrl-C, and may yet report
                 stop_at = min(stop_at, now + GRACE_S)
+            began = began if self._sampler else now  # at the first work
             over = settings.duration and now - began > settings.duration
             if over or now > stop_at or now - advanced > allowed:
                 return

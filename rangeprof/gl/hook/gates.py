@@ -34,12 +34,16 @@ class Cell(ct.Structure):
     query: int  # likewise the next query to use
     query_end: int
     query_counter: int  # functions
+    flush: int
     clock_gettime: int
     stamps: int  # in this segment
     serial: int  # of the last one, or 0 if it could not be made
 
 
-Cell._fields_ = [(name, ct.c_uint64) for name in Cell.__annotations__]
+Cell._fields_ = [
+    (name, ct.c_uint32 if name in ("stamps", "serial") else ct.c_uint64)
+    for name in Cell.__annotations__
+]
 
 
 class Gate(NamedTuple):

@@ -35,7 +35,7 @@ _TRAPS = {
     "glGetError": log.ERRORS,
     "glGetIntegerv": log.INTEGERS,
 }
-_FRONTS = {"glPushDebugGroup": "push_group", "glPopDebugGroup": "pop_group"}
+_FRONTS = {"glPushDebugGroup": "push_group", "glPopDebugGroup": "pop_group", "glFinish": "finish"}
 _SEALS = {"glBegin": marks.SEAL, "glEnd": -marks.SEAL}
 
 

@@ -133,6 +133,7 @@ class Ring(Clock):
             self._supplied += self._free[-_AT_ONCE:]
             del self._free[-_AT_ONCE:]
         cell.query_counter = self._gl.address(f"glQueryCounter{self._suffix}")
+        cell.flush = self._gl.address("glFlush")
         self._point(cell)
         return True
 

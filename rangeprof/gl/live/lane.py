@@ -216,22 +216,43 @@ class Lane:
     def frame(self) -> None:
         self.end(ends.MARK)
 
+    def wait(self, real: Handler, args: Call, finishes: bool) -> Any:
+        ending = False
+        try:
+            self.log.stop(marks.WAIT)
+            ending = finishes and self._ends(ends.READBACK)
+        finally:
+            result = real(*args)
+        if ending:
+            self._close(ends.READBACK)
+        else:
+            self.log.stop(marks.NOTHING)
+        return result
+
     def end(self, how: str) -> bool:
         """Whether that ends a frame."""
+        if ending := self._ends(how):
+            self._close(how)
+        return ending
+
+    def _ends(self, how: str) -> bool:
         log = self.log
         if self._list or not self._frames.ends(how, log.worked):
             return False
         log.cell.count = (log.cell.count + marks.SEALED // 2) & ~marks.SEALED  # a stray glEnd
-        log.stop(marks.END[how])
-        if how == ends.MARK:
-            log.flush()
-        log.cut()
-        was_naming, self._naming = self._naming, self._view != "range" or not log.marked
-        log.new_frame()
+        was_naming, self._naming = self._naming, not log.new_frame() or self._view != "range"
         if self._naming or was_naming:
             if not was_naming and self.place and self.place.names:
                 self.place.names.forget()
             self._name_anew()
-        if (last := self._frames.is_last()) or log.is_due:
-            log.deliver(wait=last)
         return True
+
+    def _close(self, how: str) -> None:
+        log, last = self.log, self._frames.is_last()
+        log.stop(marks.END[how])
+        if how == ends.MARK:  # a session may ask for it at any moment
+            log.flush()
+            log.cut()
+        if last or log.is_due:
+            log.cut()
+            log.deliver(wait=last)

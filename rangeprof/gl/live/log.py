@@ -3,6 +3,7 @@
 import ctypes as ct
 from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from time import monotonic_ns
 
 from ..hook.gates import Cell
@@ -27,7 +28,6 @@ WORK = DRAWS | DISPATCHES | OTHERS | TRANSFERS
 class Log:
     def __init__(self, cell: Cell, deliver: Callable[[list[Segment]], object]) -> None:
         self.cell, self._deliver = cell, deliver
-        self.marked = False  # whether a range was opened in this frame's segments so far
         # Each has room past its end, for the marks of one step and for one name.
         self._entries = ct.create_string_buffer(_ENTRIES_SIZE + 4 * marks.ENTRY_SIZE)
         self._text = ct.create_string_buffer(_TEXT_SIZE + marks.LONGEST_NAME + 1)
@@ -38,6 +38,7 @@ class Log:
         cell.stamps = cell.serial = cell.awake_traps = 0
         self._mark, self._cell = tape.mark(), ct.byref(cell)
         self._objects: list[Object] = []
+        self._marked, self._seen = False, (cell.text, 0)  # a range in this frame, up to there
         self._unsent: deque[tuple[bytes, bytes, list[Object], Batch, int]] = deque()
         self._began = self._deliver_at = monotonic_ns()
         self.use(Clock())
@@ -45,7 +46,7 @@ class Log:
     def use(self, clock: Clock, is_current: Callable[[], bool] | None = None) -> None:
         """After a cut. `is_current` is asked before stamps where no hook follows the contexts."""
         self.clock, self._is_current, cell = clock, is_current, self.cell
-        cell.query_end, cell.checked_until = 0, 0 if is_current else _NEVER
+        cell.query_end, cell.flush, cell.checked_until = 0, 0, 0 if is_current else _NEVER
         self._stamps = clock.supply(cell)
         self.rest()
 
@@ -157,8 +158,17 @@ class Log:
         """Whether it has drawn, dispatched or copied since the last frame's end."""
         return bool((self.cell.count - self._count_at_end) & marks.PRODUCTIVE)
 
-    def new_frame(self) -> None:
-        self.marked, self._count_at_end = False, self.cell.count & ~SEALED
+    def new_frame(self) -> bool:
+        """Whether a range was opened in the one before."""
+        marked = self._is_marked()
+        self._marked, self._seen = False, (self.cell.text, len(self._objects))
+        self._count_at_end = self.cell.count & ~SEALED
+        return marked
+
+    def _is_marked(self) -> bool:
+        text, objects = self._seen
+        named = (type(each) is not tuple for each in islice(self._objects, objects, None))
+        return self._marked or self.cell.text > text or any(named)
 
     # Segments
 
@@ -172,8 +182,7 @@ class Log:
         cell, (entries, text), objects = self.cell, self._starts, self._objects
         if cell.entry > entries:
             written = self._entries[: cell.entry - entries], self._text[: cell.text - text]
-            if not self.marked:
-                self.marked = cell.text > text or any(type(each) is not tuple for each in objects)
+            self._marked, self._seen = self._is_marked(), (text, 0)
             self._unsent.append((*written, objects, self.clock.cut(cell), monotonic_ns()))  # type: ignore[arg-type]
             cell.entry, cell.text, cell.serial, self._objects = entries, text, 0, []
         self.rest()
@@ -183,6 +192,10 @@ class Log:
         return monotonic_ns() > self._deliver_at
 
     def deliver(self, wait: bool = False) -> None:
+        """With `wait`, all that has been marked."""
+        if wait:
+            self.stop(NOTHING)
+            self.cut()
         if not self.sealed and self.usable():
             self.clock.collect(wait)
         self.hand_over()

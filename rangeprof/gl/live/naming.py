@@ -50,13 +50,15 @@ class Names:
 
     def target(self, work: Work, args: Call) -> Named:
         framebuffer = drawn_framebuffer(self.scope.gl, work, args)
-        if framebuffer not in self._targets:
+        key = framebuffer or -self.scope.context.drawable  # contexts may share a window
+        if key not in self._targets:
             if framebuffer and self.scope.unsupported:  # its attachments cannot be asked for
                 work.target = framebuffer, f"framebuffer {framebuffer}"
             else:
                 self._ask(work, args)
-            self._targets[framebuffer] = hash((self.scope, work.target[0])), work.target[1]
-        return self._targets[framebuffer]
+            identity = (self.scope, work.target[0]) if framebuffer else key
+            self._targets[key] = hash(identity), work.target[1]
+        return self._targets[key]
 
     def program(self, work: Work, args: Call) -> Named:
         program = self.scope.gl.integer(GL.CURRENT_PROGRAM)

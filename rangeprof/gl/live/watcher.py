@@ -28,11 +28,24 @@ Outlet = Callable[[int, list[Segment]], object]  # a thread, and the next segmen
 active: "Watcher | None" = None  # a process has one at most
 
 
+class _Farewell:
+    """It goes when its thread ends, which may be with a context current and stamps unread."""
+
+    def __init__(self, watcher: "Watcher") -> None:
+        self._watcher, self._thread = watcher, threading.get_ident()
+
+    def __del__(self) -> None:
+        lane = self._watcher.lanes[self._thread]
+        if self._watcher.installed and lane.place and threading.get_ident() == self._thread:
+            lane.log.deliver(wait=True)
+
+
 class _Local(threading.local):
     """Each thread's own attributes, made when it first looks."""
 
     def __init__(self, watcher: "Watcher") -> None:
         self.use(watcher.lanes.get(threading.get_ident()) or watcher.new_lane())
+        self._farewell = _Farewell(watcher)
 
     def use(self, lane: Lane) -> None:
         self.lane = lane
@@ -48,6 +61,7 @@ class Watcher:
         self.count = 0  # frames that have ended, by the rule that applies
         self.outlets: list[Outlet] = []
         self.on_work: Callable[[Place], object] = lambda place: None
+        self.installed = False
         self.lanes: dict[int, Lane] = {}
         self.dispatch = Dispatch(self._handler, calls.gate_of)
         self.local = _Local(self)
@@ -55,7 +69,7 @@ class Watcher:
     def install(self) -> None:
         global active
         active = self
-        markers.timer = self.local
+        markers.timer, self.installed = self.local, True
 
     def arm(self) -> Api:
         """Put gates in the current context's table. Raises CannotMeasureError."""
@@ -64,7 +78,7 @@ class Watcher:
         return gl
 
     def remove(self) -> None:
-        markers.timer = None
+        markers.timer, self.installed = None, False
         self.dispatch.arm(frozenset())
 
     def new_lane(self, kind: type[Log] = Log) -> Lane:
@@ -125,7 +139,7 @@ class Watcher:
         if name in calls.LINKS:
             return partial(_link, local, real)
         if name in calls.WAITS:
-            return partial(_wait, local, real, name)
+            return partial(_wait, local, real)
         if name in ends.MAPS:
             return partial(_map, local, real, name)
         redefines = calls.redefines(name)
@@ -168,17 +182,10 @@ def _link(local: _Local, real: Handler, *args: Any) -> Any:
     return result
 
 
-def _wait(local: _Local, real: Handler, name: str, *args: Any) -> Any:
-    lane = local.lane
+def _wait(local: _Local, real: Handler, *args: Any) -> Any:
     if args and not args[-1]:  # glClientWaitSync with no timeout only looks
         return real(*args)
-    try:
-        lane.log.stop(marks.WAIT)
-    finally:
-        result = real(*args)
-    if not (name == "glFinish" and lane.end(ends.READBACK)):
-        lane.log.stop(marks.NOTHING)
-    return result
+    return local.lane.wait(real, args, finishes=not args)
 
 
 def _map(local: _Local, real: Handler, name: str, *args: Any) -> Any:
