@@ -159,7 +159,7 @@ def test_a_graph_is_not_waited_for_while_it_is_captured_and_has_its_nodes_as_row
     cuda.call("cuLaunchKernel_ptsz", 6, b"stolen")
     cuda.records += [kernel(b"b", 5, 100, 200), kernel(b"a", 5, 150, 300)]
     rows = cuda.rows()
-    assert [row.path for row in rows.ranges()] == [
+    assert [path for path, *_ in rows.listed()] == [
         (),
         ("graph",),
         ("graph", "a"),

@@ -164,7 +164,8 @@ class Adapter:
                 pieces[:] = self._pieces(found[correlation], is_graph, pieces[0].counts)
             else:
                 lost = reason("no-record")
-                pieces[0].counts.update(dispatches=lost, cs_invocations=lost)
+                unknown = "dispatches", "cs_invocations", *self._patched
+                pieces[0].counts.update(dict.fromkeys(unknown, lost))
 
     def _pieces(self, records: list[Record], is_graph: bool, patched: Counts) -> list[Piece]:
         """A graph's nodes are rows of their own, in an order that does not depend on timing."""

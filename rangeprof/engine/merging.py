@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.counters import TIME, Counter
+from ..model.profile import Range
 from ..model.reasons import Reason, reason
 from .interfaces import Collected, Job
 from .planning import source_of
@@ -40,7 +41,7 @@ class Matched(NamedTuple):
 class Merge:
     def __init__(self, first: Rows) -> None:
         self._first = first
-        self.ranges = first.ranges()
+        self.ranges = [Range(*row) for row in first.listed()]
         self.differences: list[str] = []
         self._frames: list[Matched] = []  # one of each run
         self._later: list[Matched] = []  # like frames that followed one, for their times

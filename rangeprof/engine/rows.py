@@ -9,7 +9,6 @@ from math import isclose
 from typing import cast
 
 from ..model.counters import TIME
-from ..model.profile import Range
 from ..model.reasons import Reason, reason
 from ..model.timeline import Event, Timeline
 from .commands import Command, Frame, Piece
@@ -96,12 +95,12 @@ class Rows:
         row.occurrences.setdefault(number, []).extend((of.device, piece) for piece in pieces)
         return row
 
-    def ranges(self) -> list[Range]:
-        """Parents first, and siblings in the order in which they began."""
+    def listed(self) -> list[tuple[Path, int, str]]:
+        """Each path with its count and kind: parents first, and siblings as they began."""
         ranges, pending = [], list[Path]([()])
         while pending:
             row = self._rows[path := pending.pop()]
-            ranges.append(Range(path, len(row.occurrences), row.kind))
+            ranges.append((path, len(row.occurrences), row.kind))
             pending += reversed(row.children)
         return ranges
 

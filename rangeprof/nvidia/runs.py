@@ -64,10 +64,12 @@ class RunSampler:
     def warm(self) -> None:
         """Take a machine's only GPU's counters while the program is still loading."""
         with suppress(CannotMeasureError, NvperfError):
-            if len(gpus := nvml.gpus()) == 1:
+            if not self._access and len(gpus := nvml.gpus()) == 1:
                 found = access.of(gpus[0], _LOADER)
                 if isinstance(found, access.Access):
                     self._hold(found)
+                    catalogue(found.chip)
+                    found.gpu.clocks()  # which is slow only the first time
 
     def _hold(self, found: access.Access) -> None:
         if self._access is None or self._access.device != found.device:
@@ -77,6 +79,8 @@ class RunSampler:
             self._access = found
 
     def release(self) -> None:
+        if self._slots:
+            self._slots.pause(surely=True)
         self._access = None
         self._session.close()
 
@@ -84,7 +88,10 @@ class RunSampler:
         """With `one_pass`, a counter is left out unless it fits in beside those before it."""
         gpu, misplaced = access.gpu_of(device), access.misplaced(device)
         described = gpu.describe() if gpu else {"misplaced": str(misplaced)} if misplaced else {}
-        found = access.find(device, _LOADER) if names else []
+        found: access.Access | list[Reason] = []
+        if names:
+            held = self._access and gpu and self._access.gpu.address == gpu.address
+            found = self._access if held and self._access else access.find(device, _LOADER)
         try:
             if isinstance(found, access.Access):
                 self._hold(found)

@@ -14,7 +14,7 @@ from .catalogue import Catalogue, Schedule
 from .source import WITNESS
 from .windows import EMPTY
 
-WINDOWS = 256  # to one decoding
+WINDOWS = 128  # to one decoding
 _BLOCK = 32  # slots to an image
 _MOST_BYTES = 1 << 30  # of all slots
 _RECENT_S = 5e-4  # a trigger this recent starts the next window too, which halves their number

@@ -4,6 +4,8 @@ OpenGL's recorder and the watcher for the other APIs both start inside the progr
 draws with OpenGL is OpenGL's. Any other goes to the first API that it gives a command.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,18 +15,18 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..model.apis import APIS
 from ..model.errors import CannotMeasureError
-from ..model.profile import Profile
 from ..model.reasons import Reason, reason
 from . import rerun
 from .launch import Running, launched
 from .options import Options
 from .program import Recorded, record
-from .run import Run
+from .run import Run, load_meanwhile
 from .target import Program
 from .watcher import KEY
 from .worker import Worker
 
 if TYPE_CHECKING:
+    from ..model.profile import Profile
     from .measure import Feedback, Measurement
 
 _NO_OPENGL = "no-gl", "no-work", "no-driver"
@@ -55,6 +57,7 @@ class _Shared:
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
         run, held, drew = self._run, [], False
+        load_meanwhile()
         for report in self._running.reports():
             if report and KEY in report:
                 run.hear(report[KEY])
@@ -96,8 +99,8 @@ def first_run(
     program: Program,
     path: Path,
     options: Options,
-    asked: "Measurement",
-    feedback: "Feedback",
+    asked: Measurement,
+    feedback: Feedback,
     worker: Worker | None = None,
 ) -> Recorded | Profile:
     """An OpenGL program's capture, at `path`, or the finished Profile of any other."""

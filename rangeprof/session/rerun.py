@@ -1,5 +1,7 @@
 """Program replay: a Vulkan, OpenCL or CUDA program is run once for each pass that it takes."""
 
+from __future__ import annotations
+
 from collections import Counter as Tally
 from collections.abc import Callable
 from contextlib import closing
@@ -7,17 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..engine import planning
-from ..engine.assembly import assemble
 from ..engine.commands import Frame
 from ..engine.framing import TRIGGERED, WAIT
 from ..engine.interfaces import Collected, Source
-from ..engine.merging import Listed, Merge
 from ..engine.recorder import MOST_COMMANDS
 from ..engine.rows import UTILISATION, Rows
 from ..model.apis import APIS
 from ..model.counters import PORTABLE, PRESETS, TIME, Counter
 from ..model.errors import CannotMeasureError, InputError, Interrupted, cannot
-from ..model.profile import Profile
 from ..model.reasons import Reason, reason
 from .hardware import Hardware
 from .launch import launched
@@ -27,6 +26,8 @@ from .target import Program
 from .worker import Worker
 
 if TYPE_CHECKING:
+    from ..engine.merging import Merge
+    from ..model.profile import Profile
     from .measure import Feedback, Measurement
 
 RERUN = "vulkan", "opencl", "cuda"
@@ -65,8 +66,8 @@ class Rerun:
         self,
         program: Program,
         options: Options,
-        asked: "Measurement",
-        feedback: "Feedback",
+        asked: Measurement,
+        feedback: Feedback,
         worker: Worker | None,
     ) -> None:
         self._program, self._options, self._asked = program, options, asked
@@ -118,7 +119,7 @@ class Rerun:
     # What a run asks of its host
 
     def loaded(self) -> None:
-        if self._sampled and not self._hardware.used:
+        if self._step.index is not None and (self._frame is None or self._gpu):
             self._hardware("warm")
 
     def samples(self, device: dict[str, Any]) -> bool:
@@ -135,6 +136,10 @@ class Rerun:
         if self._sampling and not self._hardware.fault:
             self._hardware("window", event, slot)
         return self._sampling and not self._hardware.fault
+
+    def settled(self) -> None:
+        if self._hardware.used:
+            self._hardware("release")  # while the program ends
 
     def _meet(self, device: dict[str, Any]) -> None:
         """The counters are read from the first device that has any."""
@@ -176,6 +181,8 @@ class Rerun:
 
     def finish(self, first: Run) -> Profile:
         """Make the other runs. Raises `Interrupted`, with those that are finished, on Ctrl-C."""
+        from ..engine.merging import Merge
+
         if self._options.trigger:
             raise InputError("--trigger needs OpenGL; use --frame or rangeprof.trigger()")
         frames = self._rows(first, self._feedback.say)
@@ -216,8 +223,7 @@ class Rerun:
         return bool(frames)
 
     def _before_patching(self, merge: Merge) -> None:
-        if self._hardware.used:
-            self._hardware("release")
+        self.settled()
         if merge.timed and not self._step.repeat:
             name, seconds = merge.timed[0].rows.longest()
             slowed = seconds * _PATCHED_SLOWDOWN
@@ -230,6 +236,8 @@ class Rerun:
         return next(iter(self._faults), self._hardware.fault) or reason("not-sampled")
 
     def _plan(self) -> planning.Plan:
+        from ..engine.merging import Listed
+
         own = import_module(f"..{self._api}", __package__).COUNTERS
         counters = self._offered | {name: PORTABLE[name] for name in own}
         if self._api == "cuda":
@@ -247,6 +255,8 @@ class Rerun:
         return planning.plan(names, sources, self._asked.repeat)
 
     def _assembled(self, merge: Merge, first: Rows, runs: int, others: list[str]) -> Profile:
+        from ..engine.assembly import assemble
+
         plan = self._plan()
         sampled: Collected | None = self._hardware("collect") if self._passes else None
         fault = self._fault()
@@ -286,8 +296,8 @@ class Rerun:
 def profile(
     program: Program,
     options: Options,
-    asked: "Measurement",
-    feedback: "Feedback",
+    asked: Measurement,
+    feedback: Feedback,
     worker: Worker | None = None,
 ) -> Profile:
     """Of the API that `asked` names. `worker` is one that has nothing else to do meanwhile."""

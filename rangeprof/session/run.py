@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
@@ -24,6 +25,12 @@ _SAME_CTRL_C_S = 0.5  # for the program to show that the terminal has interrupte
 _EXIT_S = 10.0  # for an interrupted program to hand over what it has
 
 
+def load_meanwhile() -> None:
+    """While the program starts. With numpy and the table's libraries, these take as long."""
+    for module in "engine.assembly", "engine.merging", "model.result", "report.table":
+        import_module(f"..{module}", __package__)
+
+
 class Host(Protocol):
     def loaded(self) -> None:
         """The program has loaded one of the bindings."""
@@ -32,6 +39,9 @@ class Host(Protocol):
         """The program is about to use this device. Whether its hardware counters are read."""
 
     def window(self, event: str, slot: int | None) -> bool: ...
+
+    def settled(self) -> None:
+        """The program will ask nothing more."""
 
 
 class Run:
@@ -66,6 +76,8 @@ class Run:
         elif "window" in fields:
             self._sampling = True
             self._answer(self._host.window(fields["window"], fields.get("slot")))
+        elif fields.get("settled"):
+            self._host.settled()
         if not self.state.get("settled") or "kept" in fields:
             before, self._heard = self._heard, time.monotonic()
             self._idle = max(self._idle, 2 * (self._heard - before))
@@ -107,6 +119,7 @@ class Run:
         return now - max(self._stop_at, self._heard * self.state.get("exiting", 0)) > _EXIT_S
 
     def follow(self, running: Running) -> None:
+        load_meanwhile()
         for report in running.reports():
             if report and KEY in report:
                 self.hear(report[KEY])
