@@ -94,11 +94,12 @@ def test_cuda_counts_equal_nsight_computes(capfd):
 
 def test_cuda_frames_graphs_and_several_passes():
     profile = rangeprof.profile(
-        scene("cu", "frames"), counters="compute_threads,l2_hit_pct,utilisation"
+        scene("cu", "frames"), counters="compute_threads,l2_hit_pct,utilisation,memory_32b"
     )
-    assert (profile.frame["number"], profile.replay["runs"]) == (3, 4)
+    assert (profile.frame["number"], profile.replay["runs"]) == (3, 5)
     assert profile.replay["matches_original"]
     assert profile["graph"].values["compute_threads"] == 3 * THREADS
+    assert profile["graph"].values["memory_32b"] == 4 * THREADS // 32
     assert 0 < profile["move128"].values["l2_hit_pct"] <= 100
     node = profile["graph", "move32"]
     assert (node.count, node.missing["compute_threads"].code) == (2, "inside-command")

@@ -37,7 +37,7 @@ def widths():
     import cupy
 
     kernels = Kernels()
-    for bits in 8, 16, 32, 64, 128:
+    for bits in 8, 16, 32, 64, 128, 8:
         kernels.move(bits)
     with rangeprof.range("library"):
         matrix = cupy.ones((512, 512), "f4")
@@ -107,6 +107,8 @@ def torch():
 def numba():
     import numpy
     from numba import cuda
+
+    numpy.row_stack = numpy.vstack  # which numba-cuda still uses, and numpy 2.5 has dropped
 
     @cuda.jit
     def double(x):
