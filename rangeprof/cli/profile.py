@@ -1,21 +1,23 @@
-"""`rangeprof profile`."""
+"""`rangeprof profile`. It starts the program before it loads numpy or a report."""
+
+from __future__ import annotations
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..model import result
 from ..model.apis import APIS
 from ..model.choices import VIEWS
 from ..model.counters import PRESETS
 from ..model.errors import CannotMeasureError, InputError, Interrupted, cannot
-from ..model.profile import Profile, shortfall
-from ..report import listing
 from ..session import measure, request, target
 from . import arguments, output
 from .console import Console, say
-from .replay import judge
+
+if TYPE_CHECKING:
+    from ..model.profile import Profile
 
 USAGE = f"{arguments.PROGRAM} | FILE.rpcap"
 
@@ -44,6 +46,9 @@ def options(command: ArgumentParser) -> None:
 
 
 def _plan(a: Namespace, asked: measure.Measurement, required: list[str]) -> int:
+    from ..model.profile import shortfall
+    from ..report import listing
+
     words = arguments.words(a)
     chosen = target.parse(words) if words else None
     output.check(a.output, words[0] if words else "")
@@ -59,6 +64,8 @@ def _plan(a: Namespace, asked: measure.Measurement, required: list[str]) -> int:
 
 
 def _show(measured: Profile, a: Namespace) -> None:
+    from ..model import result
+
     try:
         output.show(measured, a)
     except OSError:
@@ -91,6 +98,8 @@ def run(a: Namespace) -> int:
             _show(interrupt.profile, a)
             raise
     _show(measured, a)
+    from .replay import judge
+
     judged = judge(measured.replay)
     if why := measured.shortfall(required):
         raise CannotMeasureError(why)

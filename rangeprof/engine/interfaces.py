@@ -1,12 +1,16 @@
 """The two things that the engine works with. An API adds a workload, and a vendor a source."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..model.counters import Counter
 from ..model.reasons import Reason
-from .layout import Floats, Layout
+
+if TYPE_CHECKING:
+    from .layout import Floats, Layout
 
 
 class Workload(Protocol):

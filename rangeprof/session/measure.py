@@ -1,5 +1,7 @@
 """The main job: capture if need be, check the replay, run each job, and make the Profile."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -7,20 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from ..engine.assembly import assemble
 from ..engine.planning import Plan
 from ..model.errors import CannotMeasureError, InputError, Interrupted
-from ..model.profile import Profile
-from . import detect, explain
+from . import detect
 from .children import require_platform
 from .jobs import Jobs
 from .options import Options
-from .program import record
+from .program import Recorded, record
 from .target import Program
 from .worker import Worker
 
 if TYPE_CHECKING:
     from ..gl.replay.verify import Outputs
+    from ..model.profile import Profile
     from .replay import Opened
 
 
@@ -55,7 +56,7 @@ def capture(
     return recorded.frame
 
 
-def verdict(opened: "Opened", *later: "Outputs") -> dict[str, Any]:
+def verdict(opened: Opened, *later: Outputs) -> dict[str, Any]:
     """How the outputs of some replays compare with the original's."""
     runs = opened.outputs, *later
     differing = {
@@ -82,7 +83,7 @@ def profile(
         if isinstance(target, Program):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             found = detect.first_run(target, path, options, asked, feedback, jobs.worker())
-            if isinstance(found, Profile):
+            if not isinstance(found, Recorded):
                 return found
             environment = found.environment
         opened = jobs.open(str(path), asked.by, asked.device, environment)
@@ -98,7 +99,9 @@ def profile(
             jobs.check_again()
             result = _assembled(opened, planned, jobs)
             if asked.explain:
-                result.explanation = explain.explain(result, jobs.worker(), feedback)
+                from .explain import explain
+
+                result.explanation = explain(result, jobs.worker(), feedback)
         except CannotMeasureError as error:  # no new process could be had for the experiments
             assert result
             result.notes.append(f"There were no experiments: {error}")
@@ -111,10 +114,14 @@ def profile(
 
 
 def _counters(asked: Measurement) -> list[str]:
-    return list(dict.fromkeys([*asked.counters, *explain.COUNTERS * asked.explain]))
+    from .explain import COUNTERS
+
+    return list(dict.fromkeys([*asked.counters, *COUNTERS * asked.explain]))
 
 
-def _assembled(opened: "Opened", planned: Plan, jobs: Jobs) -> Profile:
+def _assembled(opened: Opened, planned: Plan, jobs: Jobs) -> Profile:
+    from ..engine.assembly import assemble
+
     replayed = verdict(opened, *jobs.later) | {"faults": [why.as_json() for why in jobs.faults]}
     ran = planned._replace(jobs=[job for job, _ in jobs.outcomes])
     outcomes, notes = [outcome for _, outcome in jobs.outcomes], opened.notes + jobs.notes
@@ -133,7 +140,7 @@ def plan(
 
 def replay(
     path: Path, device: str | None, timeout: float, *, picture: bool
-) -> tuple["Opened", dict[str, Any], Any]:
+) -> tuple[Opened, dict[str, Any], Any]:
     """Replay twice, and give the verdict and, if asked, the frame's picture."""
     require_platform()
     with closing(Worker(timeout)) as worker:
