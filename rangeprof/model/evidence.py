@@ -49,7 +49,7 @@ class Workload(NamedTuple):
     counters: Mapping[str, float | None]
     calls: Counter[str]  # by role
     times: Mapping[str, float]  # likewise, of each event timed by itself
-    triangles: float  # that reach the rasteriser
+    primitives: float  # that reach the rasteriser
     pixels: float  # that they cover
     blended: float  # the share of its draws' time with blending on
     program: str  # the one with most of the time
@@ -95,11 +95,11 @@ class Evidence:
         draws = [event for event in events if self.role(event) == "draw"]
         return self.total(e for e in draws if self.facts[e].blends) / (self.total(draws) or 1)
 
-    def triangles(self, event: int) -> tuple[float, float] | None:
+    def primitives(self, event: int) -> tuple[float, float] | None:
         """How many of them reach the rasteriser, and the pixels that they cover."""
-        counts, fact = self.explanation.events.values.get("clipper_out"), self.facts[event]
-        count = counts[event] if counts and fact.triangles else None
-        return (count, fact.pixels) if count and fact.pixels is not None else None
+        counts, pixels = self.explanation.events.values.get("clipper_out"), self.facts[event].pixels
+        count = counts[event] if counts and self.role(event) == "draw" else None
+        return (count, pixels) if count and pixels is not None else None
 
     def _dearest(self, events: Iterable[int], column: Sequence[int | None]) -> int | None:
         times: dict[int, float] = defaultdict(float)
@@ -117,7 +117,7 @@ class Evidence:
         events, times = self.events(path), defaultdict[str, float](float)
         for event in events:
             times[self.role(event)] += self.times[event]
-        sizes = list(filter(None, map(self.triangles, events)))
+        sizes = list(filter(None, map(self.primitives, events)))
         dearest = self._dearest(events, self.explanation.events.program)
         program = None if dearest is None else self.explanation.programs[dearest]
         return Workload(

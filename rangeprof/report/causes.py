@@ -13,7 +13,7 @@ from .text import percent, quantity
 _LEADS, _MARGIN = 0.5, 0.1
 _MOSTLY = 0.55  # of a fragment shader's time, from which its fetches are the cause
 _SATURATED = 60  # percent of a unit's peak
-_SPECK = 4  # pixels, below which a triangle costs more to set up than to fill
+_SPECK = 16  # pixels, below which a primitive costs more to set up than to fill
 _MANY_DRAWS = 4
 _LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
 # What is in brackets is said only of a range that has shaders.
@@ -22,11 +22,11 @@ _ADVICE: dict[Cause, str] = {
     "texturing": "[Fetch fewer texels in the fragment shader of {}, or ]use smaller or compressed "
     "textures, with mipmaps.",
     "memory bandwidth": "Move fewer bytes: use smaller formats and sizes, and fewer copies.",
-    "geometry": "Draw fewer triangles, by culling or levels of detail[, or make the vertex shader "
+    "geometry": "Draw fewer primitives, by culling or levels of detail[, or make the vertex shader "
     "of {} cheaper].",
     "blending": "Turn blending off for what is opaque, and blend fewer or smaller layers.",
     "draw submission": "Merge or instance the draws, and change state and targets less often.",
-    "rasterisation": "Draw to a smaller target, cull back faces, or draw fewer thin triangles.",
+    "rasterisation": "Draw to a smaller target, or draw fewer primitives: cull what is hidden.",
     "colour output": "Write fewer colour targets, in smaller formats, or fewer pixels.",
     "compute shading": "[Make the compute shader of {} cheaper, or ]run fewer threads.",
     "transfers": "Move fewer bytes between the CPU and the GPU, or move them less often.",
@@ -127,10 +127,10 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
         _fragment_shader(work, kept, 1 - plain, most),
         _output(work, kept, plain - bare, blend, most),
     ]
-    if work.pixels < _SPECK * work.triangles and bare - floor > geometry.share / 2:
+    if work.pixels < _SPECK * work.primitives and bare - floor > geometry.share / 2:
         evidence = (
-            f"its {quantity(work.triangles, 'count')} triangles cover "
-            f"{work.pixels / work.triangles:.2g} pixels each, and take "
+            f"its {quantity(work.primitives, 'count')} primitives cover "
+            f"{work.pixels / work.primitives:.2g} pixels each, and take "
             f"{_of(geometry.share + bare - floor)} of its time before any shading"
         )
         return [*parts, geometry._replace(share=geometry.share + bare - floor, evidence=evidence)]

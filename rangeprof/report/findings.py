@@ -49,7 +49,7 @@ def _overdraw(frame: Evidence, detail: Detail, draws: list[int]) -> Iterator[Fin
 
 def _small_triangles(frame: Evidence, detail: Detail, draws: list[int]) -> Iterator[Finding]:
     """Half of a mesh may face away and be culled, so its front half has to be small enough."""
-    sizes = {event: size for event in draws if (size := frame.triangles(event))}
+    sizes = {e: size for e in draws if frame.facts[e].triangles and (size := frame.primitives(e))}
     small = {event: (n, pixels) for event, (n, pixels) in sizes.items() if 0 < pixels < n / 2}
     triangles, pixels = (sum(size[i] for size in small.values()) for i in (0, 1))
     if triangles >= _MANY_TRIANGLES:

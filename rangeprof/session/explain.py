@@ -69,5 +69,10 @@ def explain(profile: Profile, worker: Worker, feedback: "Feedback") -> Explanati
         profile.notes.append(
             f"The {MOST_RANGES} dearest ranges have verdicts, and {left:,} do not."
         )
+    if profile.device.get("software") and frame.total(frame.events(())) < 0.7 * frame.time(()):
+        profile.notes.append(
+            "Experiments and single events are timed by CPU time, which this machine's other work "
+            "does not lengthen as it does the ranges' times."
+        )
     frame.explanation.findings = findings(frame)
     return frame.explanation

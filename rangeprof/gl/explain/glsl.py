@@ -10,7 +10,7 @@ _FETCH = re.compile(
     r"(Offsets?)?(ARB|EXT)?|texelFetch(Offset)?)[ \t]*\("
 )
 _WHOLE_SAMPLER = re.compile(r"\b[iu]sampler\w+\s+(\w+)")
-_ZERO = "floor(gl_FragCoord.x * 1e-9)"  # which no compiler can tell
+_ZERO = "step(60000.0, gl_FragCoord.x)"  # which no compiler can tell, even in half floats
 _COLOURED = """
 #if __VERSION__ >= 130
 out mediump vec4 rangeprof_colour;
