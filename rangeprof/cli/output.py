@@ -1,18 +1,21 @@
 """Where a result goes, and in which format."""
 
+from __future__ import annotations
+
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..model import result
 from ..model.errors import InputError
 from ..model.files import replacing
-from ..model.profile import Profile
-from ..report import summary, verdicts
 from .console import say
+
+if TYPE_CHECKING:
+    from ..model.profile import Profile
 
 # Modules of `report` with `render(profile)`.
 _REPORTS = {
@@ -67,6 +70,9 @@ def emit(content: str | bytes, output: str | None) -> None:
 
 
 def show(shown: Profile, arguments: Namespace) -> None:
+    from ..model import result
+    from ..report import summary, verdicts
+
     form = chosen_format(arguments)
     if form == "json":
         content = result.dumps(shown)
