@@ -38,6 +38,7 @@ class Measurement(NamedTuple):
     device: str | None = None
     api: str | None = None
     explain: bool = False
+    named: tuple[str, ...] = ()  # the counters that were asked for by name
 
 
 def capture(

@@ -36,4 +36,5 @@ def measurement(
         api = planning.supported_api(api).replace("gles", "opengl")  # they are captured alike
         if explain and api != "opengl":
             raise cannot("cannot-explain", APIS[api])
-    return Measurement(request.counters, by, repeat, choice, api, explain), request.required
+    named = tuple(request.required)
+    return Measurement(request.counters, by, repeat, choice, api, explain, named), request.required
