@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter as Tally
 from collections.abc import Callable
 from contextlib import closing
 from importlib import import_module
@@ -55,8 +54,10 @@ def also_uses(api: str) -> str:
 def _names(devices: list[dict[str, Any]]) -> list[str]:
     """Like devices are numbered in the order of their first use."""
     names = [" on ".join(filter(None, [d["renderer"], d.get("platform")])) for d in devices]
-    seen: Tally[str] = Tally()
-    return [f"{n} #{seen.update([n]) or seen[n]}" if names.count(n) > 1 else n for n in names]
+    return [
+        f"{name} #{names[: index + 1].count(name)}" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
+    ]
 
 
 class Rerun:
