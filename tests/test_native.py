@@ -46,6 +46,11 @@ def test_a_native_program_without_a_display():
     assert (run.returncode, "[no-display]" in run.stderr) == (3, True), run.stderr
 
 
+def test_what_a_stopped_script_had_started_is_stopped_too():
+    run = cli("profile", "--timeout", 2, "--", "sh", "-c", "sleep 999 & wait")
+    assert "[timed-out]" in run.stderr  # which could not be read while `sleep` held the pipe
+
+
 def test_python_after_the_two_dashes_is_run_as_python():
     profile = rangeprof.profile(
         ["--", sys.executable, KNOWN, "counts"], counters="draws", by="line"

@@ -107,4 +107,10 @@ def launched(
                 preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
                 stdout=2 if output_to_stderr else None,
             )
-        yield held.enter_context(closing(Running(process, reports)))
+        with ExitStack() as strays, closing(Running(process, reports)) as running:
+            try:
+                yield running
+            finally:
+                # A shell that is stopped leaves what it had started running.
+                if program.native and process.poll() is None:
+                    native.end_descendants(process.pid, strays)

@@ -2,10 +2,11 @@
 
 import ctypes as ct
 import os
+import signal
 import struct
 import sys
 import sysconfig
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +67,18 @@ def environment(agents: dict[str, Any], pipe: int, held: ExitStack) -> dict[str,
     os.write(stub, preload.library(_libpython(), code))
     before = os.environ.get("LD_PRELOAD")
     return {"LD_PRELOAD": settings["library"] + ("" if before is None else f":{before}")}
+
+
+def end_descendants(pid: int, later: ExitStack) -> None:
+    """Note the processes that this one has running, and have them terminated `later`."""
+
+    def end(handle: int) -> None:
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(handle, signal.SIGTERM)
+        os.close(handle)
+
+    with suppress(OSError):  # any of them may end meanwhile
+        for listing in Path("/proc", str(pid), "task").glob("*/children"):
+            for child in map(int, listing.read_text().split()):
+                later.callback(end, os.pidfd_open(child))
+                end_descendants(child, later)
