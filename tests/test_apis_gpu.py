@@ -60,7 +60,7 @@ def test_cuda_counts_equal_nsight_computes(capfd):
     profile = rangeprof.profile(program, counters="instructions,widths", by="draw")
     said = capfd.readouterr()
     assert (said.out, profile.replay["runs"]) == ("right\n" * 2, 2)
-    assert "2 runs" in said.err
+    assert ("2 runs" in said.err, "watchdog" in said.err) == (True, True)
     for bits in 8, 16, 32, 64, 128:
         values, warps = profile[f"move{bits} #1"].values, THREADS // 32
         expected = {"global_loads": warps, "global_stores": warps, f"memory_{bits}b": 2 * warps}

@@ -4,10 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rangeprof import cuda, opencl
 from rangeprof.engine.commands import Command, Frame, Piece
 from rangeprof.engine.framing import MARK, PRESENT, TRIGGERED, WAIT, Framing
 from rangeprof.engine.merging import Merge
+from rangeprof.engine.planning import resolve
 from rangeprof.engine.rows import Rows
+from rangeprof.engine.steps import Step, Wanted
 from rangeprof.model.counters import PORTABLE, TIME
 
 
@@ -86,3 +89,29 @@ def test_a_run_with_a_path_of_its_own_spoils_only_the_rows_above_it():
         str(samples.tolist())
         == "[[20.0, nan], [10.0, 12.0], [10.0, 12.0], [10.0, nan], [10.0, 14.0]]"
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "api", "passes", "steps"),
+    [
+        ("default", cuda, 1, [Step(0)]),
+        ("default", opencl, 0, [Step()]),
+        ("default,widths", cuda, 1, [Step(0), Step(patched=True)]),
+        ("widths", cuda, 0, [Step(), Step(patched=True)]),  # its time is taken unpatched
+        ("memory_8b", cuda, 0, [Step(patched=True)]),
+        ("memory_8b", opencl, 0, [Step()]),
+        ("l2_hit_pct,utilisation", opencl, 2, [Step(0), Step(1), Step()]),
+    ],
+)
+def test_the_runs_that_counters_take(typed, api, passes, steps):
+    assert Wanted(*resolve(typed, print), None).steps(api.COUNTERS, passes) == steps
+
+
+def test_a_counter_that_is_named_beside_the_default_set_is_kept():
+    wanted = Wanted(*resolve("default,l2_hit_pct,draws", print), None)
+    assert (wanted.one_pass, wanted.hardware[-1], "tex_util_pct" in wanted.hardware) == (
+        False,
+        "l2_hit_pct",
+        False,
+    )
+    assert wanted.plan(cuda.COUNTERS, {}).unavailable["draws"].code == "not-in-api"

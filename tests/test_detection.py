@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 import pytest
-from conftest import PROGRAMS, cli
+from conftest import PROGRAMS, cli, python
 
 import rangeprof
 from rangeprof.session.detect import native_reason
@@ -100,3 +100,10 @@ def test_opencl_without_a_driver(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     run = cli("doctor", "--api", "opencl")
     assert (run.returncode, "[no-opencl-device]" in run.stderr) == (3, True)
+
+
+def test_profile_can_start_a_program_before_it_loads_numpy():
+    assert (
+        python("-c", "import sys, rangeprof.cli.profile; print('numpy' in sys.modules)").stdout
+        == "False\n"
+    )

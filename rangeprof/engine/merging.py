@@ -8,26 +8,8 @@ import numpy as np
 from ..model.counters import TIME, Counter
 from ..model.profile import Range
 from ..model.reasons import Reason, reason
-from .interfaces import Collected, Job
-from .planning import source_of
+from .interfaces import Collected
 from .rows import UTILISATION, Path, Rows, Value
-
-
-class Listed:
-    """A source whose counters are known, and which the program's runs collect."""
-
-    def __init__(self, counters: dict[str, Counter | Reason]) -> None:
-        self._counters = counters
-
-    def probe(self, name: str) -> Counter | Reason:
-        return self._counters.get(name) or reason("not-in-api")
-
-    def plan(self, counters: Sequence[str], repeat: int | None) -> list[Job]:
-        """A job for each, so that a run that dies costs only the counters that were in it."""
-        return [Job(source_of(name), (name,), 0, repeat or 1) for name in counters]
-
-    def collect(self, job: Job, tick: object) -> Collected:
-        raise AssertionError("the runs collect")
 
 
 class Matched(NamedTuple):

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import closing
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from ..engine import planning
 from ..engine.commands import Frame
 from ..engine.framing import TRIGGERED, WAIT
-from ..engine.interfaces import Collected, Source
+from ..engine.interfaces import Collected
 from ..engine.recorder import MOST_COMMANDS
-from ..engine.rows import UTILISATION, Rows
+from ..engine.rows import Rows
+from ..engine.steps import Wanted
 from ..model.apis import APIS
-from ..model.counters import PORTABLE, PRESETS, TIME, Counter
+from ..model.counters import TIME, Counter
 from ..model.errors import CannotMeasureError, InputError, Interrupted, cannot
 from ..model.reasons import Reason, reason
 from .hardware import Hardware
@@ -30,21 +30,9 @@ if TYPE_CHECKING:
     from .measure import Feedback, Measurement
 
 RERUN = "vulkan", "opencl", "cuda"
-# Most wanted first: the default set is those of them that fit into one run on the GPU at hand.
-_DEFAULT_HARDWARE = (
-    "instructions dram_read_bytes dram_write_bytes shader_threads l2_bytes sm_util_pct "
-    "l2_util_pct dram_util_pct"
-).split()
 _PATCHED_SLOWDOWN = 20  # about the most that was seen
+_SHORT_S = 0.1  # no watchdog minds this, so it is not worth a process to ask
 _KINDS = {"range": "marked", "draw": "draw", "shader": "shader", "line": "line"}
-
-
-class _Step(NamedTuple):
-    """What one run collects."""
-
-    index: int | None = None  # type: ignore[assignment]  # of the sampler's pass
-    patched: bool = False
-    repeat: int = 0
 
 
 def also_uses(api: str) -> str:
@@ -73,15 +61,12 @@ class Rerun:
     ) -> None:
         self._program, self._options, self._asked = program, options, asked
         self._feedback, self._hardware = feedback, Hardware(worker, options.timeout)
-        self._default = asked.counters == PRESETS["default"]
-        by_source = {name: planning.source_of(name) for name in asked.counters}
-        named = [name for name, source in by_source.items() if source == "hardware"]
-        self._sampled = _DEFAULT_HARDWARE if self._default else named
-        self._patched = [name for name, source in by_source.items() if source == "patched"]
-        self._step = _Step(0 if named else None, patched=self._patched == asked.counters)
+        self._wanted = Wanted(asked.counters, asked.named, asked.repeat)
+        self._step, self._steps = self._wanted.first, [self._wanted.first]
         self._api = asked.api
         self._offered: dict[str, Counter | Reason] = {}
-        self._passes, self._announced = 0, 1
+        self._own: tuple[str, ...] = ()  # the API's counters
+        self._passes = 0
         self._gpu: dict[str, Any] | None = None  # the device whose counters are read
         self._described: list[dict[str, Any]] = []
         self._frame: Frame | None = None  # the first run's
@@ -99,10 +84,10 @@ class Rerun:
         chosen = bool(frame)  # by the user, so no other frame stands in for it
         if self._frame:
             frame, waits = self._frame.number, self._frame.ended_by == WAIT
-        free = not self._frame or (self._step.index is None and not self._step.patched)
+        free = not self._frame or (self._step.sampled is None and not self._step.patched)
         settings = {
             "api": self._api,
-            "patched": self._patched if self._step.patched else [],
+            "patched": self._wanted.patched if self._step.patched else [],
             "frame": frame,
             "waits": waits,
             "timed": free and not chosen,
@@ -120,17 +105,17 @@ class Rerun:
     # What a run asks of its host
 
     def loaded(self) -> None:
-        if self._step.index is not None and (self._frame is None or self._gpu):
+        if self._step.sampled is not None and (self._frame is None or self._gpu):
             self._hardware("warm")
 
     def samples(self, device: dict[str, Any]) -> bool:
         if self._frame is None:
             self._api = device["api"]
             self._meet(device)
-        if self._step.index is None or device != self._gpu or self._sampling:
+        if self._step.sampled is None or device != self._gpu or self._sampling:
             return False
         self._hardware.fault, self._sampling = None, True
-        self._hardware("begin", self._step.index)
+        self._hardware("begin", self._step.sampled)
         return not self._hardware.fault
 
     def window(self, event: str, slot: int | None) -> bool:
@@ -144,26 +129,23 @@ class Rerun:
 
     def _meet(self, device: dict[str, Any]) -> None:
         """The counters are read from the first device that has any."""
-        wanted = [] if self._gpu else self._sampled
-        offer = self._hardware("offer", device, wanted, self._default) if self._sampled else None
+        self._own = import_module(f"..{device['api']}", __package__).COUNTERS
+        names, offer = [] if self._gpu else self._wanted.hardware, None
+        if self._wanted.hardware:
+            offer = self._hardware("offer", device, names, self._wanted.one_pass)
         self._described.append(device | (offer.described if offer else {}))
         if offer and offer.passes:
             self._gpu, self._offered, self._passes = device, offer.counters, offer.passes
-        elif wanted and not self._offered:
-            self._offered = offer.counters if offer else dict.fromkeys(wanted, self._fault())
-        if (runs := len(self._steps())) != self._announced:
-            self._announced = runs
-            self._feedback.say(f"This takes {runs} runs of the program.")
-
-    def _steps(self) -> list[_Step]:
-        patches = bool(self._patched) and self._api == "cuda"
-        steps = [_Step(index) for index in range(self._passes)]
-        if steps:  # which run one command at a time
-            free = UTILISATION in self._asked.counters
-        else:
-            free = not patches or self._patched != self._asked.counters
-        steps += [_Step()] * free + [_Step(patched=True)] * patches
-        return [step._replace(repeat=n) for n in range(self._asked.repeat or 1) for step in steps]
+        elif names and not self._offered:
+            self._offered = offer.counters if offer else dict.fromkeys(names, self._fault())
+        earlier, self._steps = self._steps, self._wanted.steps(self._own, self._passes)
+        if len(self._steps) != len(earlier):
+            self._feedback.say(f"This takes {len(self._steps)} runs of the program.")
+        if len(self._described) == 1 and self._steps[-1].patched:
+            self._feedback.say(
+                "Patched kernels run many times slower, so on a GPU that drives a display its "
+                "watchdog may reset a long one."
+            )
 
     # The runs
 
@@ -187,7 +169,7 @@ class Rerun:
         if self._options.trigger:
             raise InputError("--trigger needs OpenGL; use --frame or rangeprof.trigger()")
         frames = self._rows(first, self._feedback.say)
-        self._frame, merge, steps = frames[0].frame, Merge(frames[0]), self._steps()
+        self._frame, merge, steps = frames[0].frame, Merge(frames[0]), self._steps
         self._step = steps[0]
         self._keep(merge, 1, frames)
         self._feedback.begin(len(steps))
@@ -215,50 +197,31 @@ class Rerun:
                 raise KeyboardInterrupt
             frames = self._rows(run, lambda message: None)
         except CannotMeasureError as error:
-            self._faults.append(
-                why := reason("run-failed", f"{number} of {runs}: {error.reason.cause}")
-            )
+            why = reason("run-failed", f"{number} of {runs}: {error.reason.cause}")
+            self._faults.append(why)
             self._feedback.say(str(why))
             frames = []
         self._keep(merge, number, frames)
         return bool(frames)
 
     def _before_patching(self, merge: Merge) -> None:
+        """Name the kernel that would come near a watchdog, if one would."""
         self.settled()
         if merge.timed and not self._step.repeat:
             name, seconds = merge.timed[0].rows.longest()
             slowed = seconds * _PATCHED_SLOWDOWN
-            if slowed > 0.1 and (
-                said := self._hardware("watchdog", self._described[0], name, slowed)
+            if slowed > _SHORT_S and (
+                warning := self._hardware("watchdog", self._described[0], name, slowed)
             ):
-                self._feedback.say(said)
+                self._feedback.say(warning)
 
     def _fault(self) -> Reason:
         return next(iter(self._faults), self._hardware.fault) or reason("not-sampled")
 
-    def _plan(self) -> planning.Plan:
-        from ..engine.merging import Listed
-
-        own = import_module(f"..{self._api}", __package__).COUNTERS
-        counters = self._offered | {name: PORTABLE[name] for name in own}
-        if self._api == "cuda":
-            described = "Counted by patching the kernel"
-            counters = {
-                n: Counter(n, "count", n, described, "patched") for n in self._patched
-            } | counters
-        names = self._asked.counters
-        if self._default:
-            usual = *names, "transfer_bytes", UTILISATION
-            names = [*(name for name in own if name in usual), *self._sampled]
-        sources: dict[str, Source] = dict.fromkeys(
-            map(planning.source_of, [TIME, *names]), Listed(counters)
-        )
-        return planning.plan(names, sources, self._asked.repeat)
-
     def _assembled(self, merge: Merge, first: Rows, runs: int, others: list[str]) -> Profile:
         from ..engine.assembly import assemble
 
-        plan = self._plan()
+        plan = self._wanted.plan(self._own, self._offered)
         sampled: Collected | None = self._hardware("collect") if self._passes else None
         fault = self._fault()
         outcomes: list[Collected | Reason] = []
