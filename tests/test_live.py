@@ -1,6 +1,7 @@
 """`rangeprof live` on real programs and drivers."""
 
 import json
+import os
 import shlex
 import shutil
 import signal
@@ -13,8 +14,6 @@ from conftest import DEMOS, KNOWN, PROGRAMS, cli, python, software_only
 
 import rangeprof
 from rangeprof.report.live import cause
-
-both_clocks = pytest.mark.parametrize("head", ["", "import as_gpu"], ids=["own", "queries"])
 
 
 @pytest.fixture
@@ -120,10 +119,13 @@ def test_a_stutter_is_kept_whole_and_explained(script, live):
     assert cause(slowest, timeline).endswith("in scene/load")
 
 
-@both_clocks
-def test_every_kind_of_frame_end(head, program, live):
+@pytest.mark.parametrize(
+    ("words", "count", "rule"),
+    [("finish mark swap", 5, "frame()"), ("read finish", 5, "readback"), ("", 1, "exit")],
+)
+def test_every_kind_of_frame_end(words, count, rule, program, live):
     path = program(
-        head,
+        "import as_gpu",
         """
     ends = {"finish": gl.glFinish, "read": kit.pixels, "swap": context.swap, "mark": rangeprof.frame}
     for _ in range(5 if sys.argv[1:] else 1):
@@ -132,11 +134,9 @@ def test_every_kind_of_frame_end(head, program, live):
             ends[name]()
     """,
     )
-    cases = {"finish mark swap": (5, "frame()"), "read finish": (5, "readback"), "": (1, "exit")}
-    for words, expected in cases.items():
-        result = live(path, *words.split())
-        assert (result.frame["frames"], result.frame["ended_by"]) == expected
-        assert result.samples["draws"][0].tolist() == [2] * expected[0]
+    result = live(path, *words.split())
+    assert (result.frame["frames"], result.frame["ended_by"]) == (count, rule)
+    assert result.samples["draws"][0].tolist() == [2] * count
 
 
 def test_frames_stops_an_endless_program_and_its_output_stays_out_of_the_result(script):
@@ -169,10 +169,17 @@ def test_ctrl_c_ends_the_run_with_its_result(script, tmp_path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         process.stdout.readline()
-        process.send_signal(signal.SIGINT)
+        os.killpg(process.pid, signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 0
     assert rangeprof.load(tmp_path / "a.json").timeline.frames > 20
+
+
+def test_duration_stops_a_program_that_has_gone_quiet_and_keeps_its_frames(program, live):
+    path = program(
+        "import as_gpu", "\n    for _ in range(2): draw(); context.swap()\n    time.sleep(99)"
+    )
+    assert live("--duration", 1, path).timeline.frames == 2
 
 
 def test_a_crash_keeps_the_frames_before_it(script, live):

@@ -13,8 +13,10 @@ from rangeprof.engine import history
 from rangeprof.engine.distributions import Distributions
 from rangeprof.engine.series import MOST_POINTS, Series
 from rangeprof.gl.capture import ends
-from rangeprof.gl.live import marks
+from rangeprof.gl.live import marks, shapes
 from rangeprof.gl.live.assembly import Assembler
+from rangeprof.gl.live.stretch import Labels
+from rangeprof.gl.replay import ranges
 from rangeprof.model import result
 from rangeprof.report import live, live_csv
 
@@ -98,6 +100,28 @@ def test_a_frame_with_impossible_stamps_is_left_out_and_counted(fault):
     assert made.samples["gpu_time_ns"].tolist() == [[3 * MS] * 2] * 2
     assert [each.number for each in made.timeline.recent] == [1, 3]
     assert made.notes[0].endswith("left out: 1.")
+
+
+def _ranged(inner):
+    name = st.sampled_from(["a", "b", b"a", b"c"])
+    closed = lambda name, body: [name, *body, marks.POP_RANGE + isinstance(name, bytes)]  # noqa: E731
+    return st.lists(st.builds(closed, name, inner) | st.just([marks.NOTHING]), max_size=4).map(
+        lambda parts: [label for part in parts for label in part]
+    )
+
+
+@given(
+    st.recursive(st.just([]), _ranged).map(lambda found: [*found, "b", marks.POP_RANGE]),
+    st.randoms(),
+)
+def test_the_quick_way_to_a_frames_rows_agrees_with_a_replays(found, random):
+    codes = bytes(each if isinstance(each, int) else marks.OBJECT for each in found)
+    labels = Labels(codes, tuple(each for each in found if not isinstance(each, int)), ())
+    doing = bytes(random.randrange(3) for _ in found)
+    assert (
+        shapes.well_nested(labels, doing)
+        == ranges.layout(shapes.outline((), labels, doing), "range")[0].rows
+    )
 
 
 def test_ever_new_names_take_bounded_memory(monkeypatch):

@@ -91,7 +91,7 @@ def test_monitor_sees_another_process(tmp_path):
     busy, threads, *_ = rangeprof.load(saved).timeline.tracks
     assert max(busy.values) > 90
     steps = [(b - a) / 1e9 for a, b in zip(threads.times_ns, threads.times_ns[1:], strict=False)]
-    total = sum(rate * step for rate, step in zip(threads.values[1:], steps, strict=True))
+    total = sum(rate * step for rate, step in zip(threads.values[:-1], steps, strict=True))
     assert total == pytest.approx(60 * 4 * 512 * 512, rel=0.05)
 
 

@@ -39,6 +39,13 @@ def test_every_gauge_has_a_value_in_its_unit(nvml):
     assert list(values.values()) == [30, 70, 3, 2e9, 1e9, 1980, 1980, 71.5, 35, Throttle.POWER_CAP]
 
 
+def test_another_makers_gpu_is_not_sampled():
+    device = {"api": "opengl", "renderer": "Radeon", "vendor": "AMD", "software": False}
+    assert (
+        rangeprof.Sampler(device=device).add_available("gpu_idle")["gpu_idle"].code == "not-nvidia"
+    )
+
+
 def test_a_name_fails_when_it_is_added_and_leaves_the_others(nvml):
     nvml("PowerUsage", unsupported)
     sampler = rangeprof.Sampler("temperature")
@@ -102,7 +109,7 @@ def test_monitor_saves_a_timeline_that_report_reads(tmp_path):
     run = monitor(
         "--interval", 0.01, "--counters", "gpu_idle,throttle", "-o", saved, "--", *command
     )
-    assert (run.returncode, "exited with status 7" in run.stderr) == (3, True)
+    assert (run.returncode, "status 7 [command-failed]" in run.stderr) == (3, True)
     idle, _ = rangeprof.load(saved).timeline.tracks
     assert len(idle.values) > 2 and 5 <= min(idle.values) <= max(idle.values) <= 95
     assert all(

@@ -40,7 +40,8 @@ def test_it_attaches_late_and_gives_the_latest_frame(program):
         rangeprof.frame()
     for _ in range(5): frame()
     with rangeprof.Session() as session:
-        say(session.latest)
+        try: session.profile()
+        except rangeprof.CannotMeasureError as error: say(session.latest, error.reason.code)
         for _ in range(3): frame()
         latest = session.wait()
     frame()
@@ -51,7 +52,7 @@ def test_it_attaches_late_and_gives_the_latest_frame(program):
     """)
     )
     paths = [[], ["group"], ["group", "inner"], ["decorated"]]
-    assert found == [[None], [3, 3, paths, 2], [True], [3, 3], [False, None]]
+    assert found == [[None, "no-frames"], [3, 3, paths, 2], [True], [3, 3], [False, None]]
 
 
 def test_it_leaves_queries_bindings_and_errors_alone(program):
@@ -156,17 +157,17 @@ def test_it_works_while_rangeprof_runs_the_program(command, program, tmp_path):
         for _ in range(5):
             with rangeprof.range("draw"): draw()
             rangeprof.frame()
-        say(session.wait().number, session.latest["draw"].gpu_time_ns > 0, list(session.profile().unavailable))
+        say(session.wait().number, session.latest["draw"].gpu_time_ns > 0, [why.code for why in session.profile().unavailable.values()])
     """)
     more = ["--counters", "draws"] * (command == "profile")
     run = cli(command, *more, "-o", tmp_path / "result.json", path)
-    unseen = ["draws", "dispatches"] if command == "profile" else []
+    unseen = ["calls-unseen"] * 2 if command == "profile" else []
     assert (run.returncode, json.loads(run.stdout)) == (0, [5, True, unseen]), run.stderr
     assert rangeprof.load(tmp_path / "result.json")["draw"].values["draws"] == 1
 
 
 def test_without_a_context_it_says_so():
-    with pytest.raises(rangeprof.CannotMeasureError, match="no OpenGL context is current"):
+    with pytest.raises(rangeprof.CannotMeasureError, match=r"\[no-context\]"):
         rangeprof.Session()
 
 

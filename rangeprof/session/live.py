@@ -1,11 +1,13 @@
 """`rangeprof live`: running a program under the live hook, and keeping its frames."""
 
 import marshal
+import signal
 import time
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import takewhile
 from threading import Event
 from typing import Any, Protocol
 
@@ -28,6 +30,8 @@ from .watching import Every, check_seconds, stop_requests
 
 _AGENT = "rangeprof.gl.live.agent:Agent"
 _SAMPLE_S, _PAINT_S = 0.1, 0.25
+_CLEAN_UP_S, _FOR_EVER = 10.0, float("inf")
+Reports = Iterator[dict[str, Any] | None]
 
 
 class View(Protocol):
@@ -81,16 +85,17 @@ def result(
 class _Run:
     def __init__(self, program: Program, settings: Settings, held: ExitStack) -> None:
         self._program, self._settings, self._held = program, settings, held
-        self._named = [
-            n for n in settings.counters and expanded(settings.counters) if n not in COUNTERS
-        ]
+        named = expanded(settings.counters) if settings.counters else []
+        self._named = [name for name in named if name not in COUNTERS]
         self.last = settings.frames and settings.frames + settings.skip
         self.assembler = Assembler(time.monotonic_ns(), settings.by, settings.skip, self.last)
         self.state: dict[str, Any] = {}
         self._sampler: Sampler | None = None
         self._unavailable: dict[str, Reason] = {}
 
-    def hear(self, report: dict[str, Any]) -> None:
+    def hear(self, report: dict[str, Any] | None) -> None:
+        if report is None:
+            return
         if "segments" in report:
             self.assembler.add(report["thread"], marshal.loads(b64decode(report["segments"])))
             return
@@ -111,33 +116,43 @@ class _Run:
             return ends.PATIENCE_FOR_MARKS_S
         return ends.PATIENCE_WITH_WINDOW_S if self.state.get("windowed") else ends.PATIENCE_S
 
-    def follow(self, running: Running, stopped: Event, view: View) -> None:
+    def _quiet_s(self) -> float:
+        """How long the program may now go without ending a frame."""
+        settings = self._settings
+        if self.assembler.complete:
+            return _FOR_EVER if settings.wait else max(GRACE_S, self._patience())
+        return settings.timeout if settings.frames else _FOR_EVER
+
+    def follow(self, reports: Reports, stopped: Event, view: View) -> None:
         """Until the program has ended, or is due to be stopped."""
-        settings, assembler = self._settings, self.assembler
-        sample, paint = Every(_SAMPLE_S), Every(_PAINT_S)
-        began = advanced = time.monotonic()
-        progress, stop_at, allowed = (0, True), float("inf"), settings.timeout
-        for report in running.reports():
+        assembler, sample, paint = self.assembler, Every(_SAMPLE_S), Every(_PAINT_S)
+        progress, stop_at = (0, True), _FOR_EVER
+        give_up_at = time.monotonic() + self._settings.timeout
+        for report in reports:
             now = time.monotonic()
-            if report is not None:
-                self.hear(report)
+            self.hear(report)
             if progress != (progress := (assembler.ended, assembler.provisional)):
-                advanced, allowed = now, settings.timeout if settings.frames else float("inf")
-                if assembler.complete:
-                    allowed = float("inf") if settings.wait else max(GRACE_S, self._patience())
-            if stopped.is_set():  # the program has had the same Ctrl-C, and may yet report
+                give_up_at = now + self._quiet_s()
+            if stopped.is_set():  # the program may have had the same Ctrl-C
                 stop_at = min(stop_at, now + GRACE_S)
-            began = began if self._sampler else now  # at the first work
-            over = settings.duration and now - began > settings.duration
-            if over or now > stop_at or now - advanced > allowed:
+            if now > min(stop_at, give_up_at):
                 return
-            if self._sampler and not assembler.complete and sample:
-                self._sampler.sample()
-            if view.rows and assembler.history.frames and self._sampler and paint:
-                view.show(
-                    self.profile(max(4, view.rows - len(self._sampler.counters))),
-                    assembler.history.since_last_asked(),
-                )
+            if not (sampler := self._sampler):
+                continue
+            stop_at = min(stop_at, now + (self._settings.duration or _FOR_EVER))
+            if not assembler.complete and sample.is_due():
+                sampler.sample()
+            if assembler.history.frames and paint.is_due() and view.rows:
+                glance = self.profile(max(4, view.rows - len(sampler.counters)))
+                view.show(glance, assembler.history.since_last_asked())
+
+    def hear_out(self, running: Running, reports: Reports) -> None:
+        """A Python program reports its last frames as it exits."""
+        if not self.assembler.complete and not self._program.native:
+            running.process.send_signal(signal.SIGINT)
+            deadline = time.monotonic() + _CLEAN_UP_S
+            for report in takewhile(lambda _: time.monotonic() < deadline, reports):
+                self.hear(report)
 
     def profile(self, glance: int | None = None) -> Profile:
         assert self._sampler
@@ -174,8 +189,9 @@ def live(program: Program, settings: Settings, view: View, say: Callable[[str], 
         agent = {"view": settings.by, "frame_end": settings.frame_end, "last": run.last}
         stopped = held.enter_context(stop_requests())
         with launched(program, {_AGENT: agent}, settings.output_to_stderr) as running:
-            run.follow(running, stopped, view)
+            run.follow(reports := running.reports(), stopped, view)
             status = running.process.poll()
+            run.hear_out(running, reports)
         status = None if stopped.is_set() else status
         if error := run.nothing(status):
             raise error

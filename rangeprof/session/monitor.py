@@ -68,9 +68,9 @@ def monitor(
         sample, paint = Every(settings.interval), Every(_PAINT_S)
         deadline, status = time.monotonic() + (settings.duration or float("inf")), None
         while not stopped.is_set() and status is None and time.monotonic() < deadline:
-            if sample:
+            if sample.is_due():
                 sampler.sample()
-            if show and paint:
+            if show and paint.is_due():
                 show(_profile(sampler, command, unavailable))
             time.sleep(min(sample.left, _POLL_S))
             status = process.poll() if process else None

@@ -59,7 +59,7 @@ class Sampler:
         self, *names: str, device: int | str | dict[str, Any] | None = None, origin_ns: int = 0
     ) -> None:
         self.gpu = _chosen(device)
-        self.origin_ns = origin_ns or time.monotonic_ns()
+        self.origin_ns = self._sampled_at = origin_ns or time.monotonic_ns()
         self.counters: dict[str, Counter] = {}
         self.missing: dict[str, Reason] = {}  # why a value of the last sample was None
         self._series: dict[str, Series] = {}
@@ -116,6 +116,7 @@ class Sampler:
         if earlier:
             earlier.close()  # should the new one fail, its next sample starts it again
         self._stream = stream.Stream(found.device, chip, wanted, planned)
+        self._sampled_at = time.monotonic_ns()
         if stream.accumulates(formula):
             self._amounts.add(name)
         return formula.counter
@@ -126,10 +127,11 @@ class Sampler:
         A hardware counter covers the time since the sample before.
         """
         found, seconds = self._stream.sample() if self._stream else ({}, 0)
-        now, values = time.monotonic_ns(), dict[str, float | None]()
-        self.missing = {}
+        since, self._sampled_at = self._sampled_at, time.monotonic_ns()
+        self.missing, values = {}, dict[str, float | None]()
         for name in self.counters:
             value = found[name] if name in found else gauges.read(_granted(self.gpu), name)
+            now = since if name in found else self._sampled_at  # a window goes by its start
             if isinstance(value, Reason):
                 self.missing[name], values[name] = value, None
                 self._series[name].add([now], [None])

@@ -29,8 +29,6 @@ def stop_requests() -> Iterator[Event]:
 
 
 class Every:
-    """True once in each period."""
-
     def __init__(self, seconds: float) -> None:
         self._period, self._next = seconds, time.monotonic()
 
@@ -38,7 +36,8 @@ class Every:
     def left(self) -> float:
         return max(0.0, self._next - time.monotonic())
 
-    def __bool__(self) -> bool:
+    def is_due(self) -> bool:
+        """True once in each period."""
         if self.left:
             return False
         self._next = max(self._next + self._period, time.monotonic())

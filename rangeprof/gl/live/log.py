@@ -133,7 +133,7 @@ class Log:
         """The next work gets a stamp of its own, which leaves out the GPU's idling till then."""
         cell = self.cell
         cell.stale_at = 0 if self._stamps else _NEVER
-        cell.traps = cell.awake_traps | WORK | _RESTING
+        cell.traps = cell.awake_traps | (WORK | _RESTING) * (self._stamps or self.clock.drains)
 
     def trap(self, bits: int, among: int) -> None:
         """Of the trap bits `among`, set just these."""

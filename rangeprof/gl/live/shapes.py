@@ -7,6 +7,7 @@ import numpy as np
 
 from ...engine.distributions import Ints
 from ...engine.history import History
+from ...engine.layout import Row
 from ...model.timeline import Path
 from ..replay import ranges
 from ..replay.outline import Marker, Outline, Work
@@ -27,11 +28,14 @@ class Shape(NamedTuple):
     left_open: Stack
 
 
+def _text(name: str | bytes) -> str:
+    data = name.encode(errors="replace") if isinstance(name, str) else name
+    return data.decode(errors="replace")
+
+
 def _marker(step: int, label: Object | int) -> Marker | None:
-    if isinstance(label, str):
-        return Marker(step, "range", label.encode(errors="replace").decode())
-    if isinstance(label, bytes):
-        return Marker(step, "group", label.decode(errors="replace"))
+    if isinstance(label, str | bytes):
+        return Marker(step, "range" if isinstance(label, str) else "group", _text(label))
     closed = _CLOSES.get(label) if isinstance(label, int) else None
     return Marker(step, closed, None) if closed else None
 
@@ -56,7 +60,7 @@ def advanced(stack: Stack, labels: Labels) -> Stack:
     return tuple(found)
 
 
-def _outline(stack: Stack, labels: Labels, doing: bytes) -> Outline:
+def outline(stack: Stack, labels: Labels, doing: bytes) -> Outline:
     """Each interval is a step."""
     outline = Outline(len(doing), markers=[Marker(0, *each, True) for each in stack])
     current: list[Work] = []
@@ -80,6 +84,41 @@ def _outline(stack: Stack, labels: Labels, doing: bytes) -> Outline:
     return outline
 
 
+def well_nested(labels: Labels, doing: bytes) -> list[Row] | None:
+    """The rows of a frame whose ranges all open and close in order, or else None.
+
+    They are those of `ranges.layout`, several times sooner: a program that culls can have a new
+    shape in every frame.
+    """
+    row = Row((), "frame", [(0, len(doing))])
+    children: dict[Path, dict[str, Row]] = {(): {}}
+    stack: list[tuple[Row, int, int]] = []  # the parent, the first mark, and what closes it
+    gaps, edge = [], 0
+    for step, label in enumerate(labels.each()):
+        if isinstance(label, (str, bytes)):
+            name, known = _text(label), children[row.path]
+            if name not in known:
+                known[name] = Row((*row.path, name), "marked", [], 0)
+                children[known[name].path] = {}
+            gaps += [] if stack else [(edge, step)]
+            stack.append((row, step, POP_RANGE if isinstance(label, str) else POP_GROUP))
+            row = known[name]
+        elif label in (POP_RANGE, POP_GROUP):
+            if not 0 < len(stack) <= ranges.MOST_DEPTH or stack[-1][2] != label:
+                return None
+            row.spans.append((stack[-1][1], step))
+            row.count += 1
+            row, edge = stack.pop()[0], step
+    if stack or not gaps or ranges.OUTSIDE in children[()]:
+        return None
+    rows, waiting = [], [row]
+    while waiting:
+        rows.append(waiting.pop())
+        waiting += reversed(children[rows[-1].path].values())
+    gaps = [(a, b) for a, b in (*gaps, (edge, len(doing))) if any(doing[a:b])]
+    return rows + [Row((ranges.OUTSIDE,), "outside", gaps, len(gaps))] * bool(gaps)
+
+
 class Shapes:
     def __init__(self, history: History, view: str) -> None:
         self._history, self._view = history, view
@@ -93,15 +132,17 @@ class Shapes:
         self._size += len(doing) + 50
         if self._size > _MOST_CACHED:
             self._known, self._size = {}, len(doing)
-        layout, notes = ranges.layout(_outline(stack, labels, doing), self._view)
-        for note in notes:
-            self._history.note(note)
+        left_open: Stack = ()
+        if not (rows := self._view == "range" and not stack and well_nested(labels, doing)):
+            layout, notes = ranges.layout(outline(stack, labels, doing), self._view)
+            rows, left_open = list(layout.rows), advanced(stack, labels)
+            for note in notes:
+                self._history.note(note)
+        number = self._history.row
+        about = [each for r in rows for each in (number(r.path, r.kind), r.count, len(r.spans))]
+        edges = [edge for row in rows for span in row.spans for edge in span]
+        arrays = np.array(about).reshape(-1, 3), np.array(edges).reshape(-1, 2)
         shape = self._known[stack, labels, doing] = Shape(
-            [row.path for row in layout.rows],
-            np.array(
-                [(self._history.row(r.path, r.kind), r.count, len(r.spans)) for r in layout.rows]
-            ),
-            np.array([span for row in layout.rows for span in row.spans]),
-            advanced(stack, labels),
+            [r.path for r in rows], *arrays, left_open
         )
         return shape
