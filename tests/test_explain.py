@@ -26,6 +26,7 @@ CAUSES = {
     "filtering": "texturing",
     "blending": "blending",
     "vertices": "geometry",
+    "amplified": "geometry",
     "small_draws": "draw submission",
     "shading": "pixel shading",
     "branching": "pixel shading",
@@ -172,15 +173,18 @@ def test_only_state_that_is_surely_set_already_is_redundant(calls, steps):
 
 
 def test_only_real_fetches_are_doubled():
-    kept = "uniform isampler2D ids; void main() { textureSize(a, 0); texture(ids, p); myTexture(a, p); "
+    kept = "void main() { textureSize(a, 0); myTexture(a, p); "
     assert glsl.doubled(f"{kept}/* texture(a, p) */}}") == f"{kept} }}"
+    assert " + uint(" in glsl.doubled("uniform usampler2D ids; texture(ids, p)")
     nested = glsl.doubled("texture(a, f(p, texelFetch(b, q, 0).x))")
     assert (nested.count("texture("), nested.count("^ 64")) == (2, 1)
     assert nested.count("(") == nested.count(")")
 
 
 def verdict(noise=0, counters=None, **kept):
-    work = tried.Workload(1e6, 4e6, counters or {}, Counter(draw=20), Counter(), 100, 1e6, 0, "p")
+    work = tried.Workload(
+        1e6, 4e6, counters or {}, Counter(draw=20), Counter(), 100, 100, 1e6, 0, "p"
+    )
     shares = {"UNCHANGED": 1, "SCISSOR": 0.02, "NO_DRAWS": 0} | kept
     return judge(work, {getattr(tried, n): Timing(v * 1e6, noise * 1e6) for n, v in shares.items()})
 

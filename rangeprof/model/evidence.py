@@ -49,6 +49,7 @@ class Workload(NamedTuple):
     counters: Mapping[str, float | None]
     calls: Counter[str]  # by role
     times: Mapping[str, float]  # likewise, of each event timed by itself
+    submitted: float  # primitives
     primitives: float  # that reach the rasteriser
     pixels: float  # that they cover
     blended: float  # the share of its draws' time with blending on
@@ -117,6 +118,7 @@ class Evidence:
         events, times = self.events(path), defaultdict[str, float](float)
         for event in events:
             times[self.role(event)] += self.times[event]
+        submitted = self.explanation.events.values.get("primitives")
         sizes = list(filter(None, map(self.primitives, events)))
         dearest = self._dearest(events, self.explanation.events.program)
         program = None if dearest is None else self.explanation.programs[dearest]
@@ -126,6 +128,7 @@ class Evidence:
             self.profile[path].values,
             Counter(map(self.role, events)),
             times,
+            sum(submitted[event] or 0 for event in events) if submitted else 0,
             sum(count for count, _ in sizes),
             sum(pixels for _, pixels in sizes),
             self.blended(events),

@@ -14,6 +14,7 @@ _LEADS, _MARGIN = 0.5, 0.1
 _MOSTLY = 0.55  # of a fragment shader's time, from which its fetches are the cause
 _SATURATED = 60  # percent of a unit's peak
 _SPECK = 16  # pixels, below which a primitive costs more to set up than to fill
+_AMPLIFIED = 16  # times the primitives submitted, by tessellation or a geometry shader
 _MANY_DRAWS = 4
 _LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
 # What is in brackets is said only of a range that has shaders.
@@ -72,7 +73,7 @@ def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, mo
     small, added = 1 - kept.get(tried.TINY, 1), kept.get(tried.DOUBLED)
     fetches = small if added is None else added - 1
     cores, filters = _unit(work, "sm"), _unit(work, "tex") or 0
-    if cores is not None and cores < _SATURATED / 2:  # they wait, and a second fetch may not show
+    if cores is not None and cores < min(_SATURATED / 2, 2 * filters):  # a second wait may not show
         fetches = max(fetches, small)
     textured = fetches >= _MOSTLY * share
     if max(filters, cores or 0) >= _SATURATED:
@@ -80,10 +81,8 @@ def _fragment_shader(work: Workload, kept: Mapping[str, float], share: float, mo
     if textured:
         evidence, advice = f"2×2 textures save {_of(small)} of its time", ""
         if added is not None and small < fetches / 3:  # it is their number that costs
-            evidence, advice = (
-                f"doubling its fetches adds {_of(added - 1)} to its time",
-                _FEWER_FETCHES,
-            )
+            evidence = f"doubling its fetches adds {_of(added - 1)} to its time"
+            advice = _FEWER_FETCHES
         elif added is not None:
             evidence += f" and doubling its fetches adds {_of(added - 1)}"
         if memory := _memory_bound(work):
@@ -135,7 +134,8 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
         )
         return [*parts, geometry._replace(share=geometry.share + bare - floor, evidence=evidence)]
     evidence = f"finding and depth-testing its pixels takes {_of(bare - floor)} of its time"
-    return [*parts, _Part("rasterisation", bare - floor, "rasterisation", evidence, most), geometry]
+    raster = _Part("rasterisation", bare - floor, "rasterisation", evidence, geometry.most)
+    return [*parts, raster, geometry]
 
 
 def _draws(work: Workload, kept: Mapping[str, float], other: float) -> list[_Part]:
@@ -145,7 +145,14 @@ def _draws(work: Workload, kept: Mapping[str, float], other: float) -> list[_Par
         f"it keeps {_of(floor)} of its time with a 1×1 scissor, and {_of(few)} with only a few "
         "vertices a draw as well"
     )
-    geometry = _Part("geometry", floor - few, "geometry", evidence, 1 - few)
+    if work.primitives > _AMPLIFIED * work.submitted > 0:  # so a few vertices are still much work
+        evidence = (
+            f"its shaders make {quantity(work.primitives, 'count')} primitives out of "
+            f"{quantity(work.submitted, 'count')}, and it keeps {_of(floor)} of its time with a "
+            "1×1 scissor"
+        )
+        few = other
+    geometry = _Part("geometry", floor - few, "geometry", evidence, 1 - other)
     draws, share = work.calls["draw"], max(few - other, 0)
     evidence = (
         f"its {draws:,} draws take {_of(share)} of its time with no pixels and only a few "
@@ -192,9 +199,8 @@ def _noise(timings: dict[str, Timing], kept: Mapping[str, float]) -> float:
 
 
 def _advice(part: _Part, program: str) -> str:
-    text = re.sub(r"\[(.*)\]", r"\1" if program else "", part.advice or _ADVICE[part.cause]).format(
-        repr(program)
-    )
+    text = re.sub(r"\[(.*)\]", r"\1" if program else "", part.advice or _ADVICE[part.cause])
+    text = text.format(repr(program))
     return text[0].upper() + text[1:]
 
 

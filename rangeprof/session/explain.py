@@ -49,8 +49,8 @@ def explain(profile: Profile, worker: Worker, feedback: "Feedback") -> Explanati
     def asked(*question: object) -> Any:
         return worker.call(f"{__name__}:ask", *question, tick=feedback.tick)
 
-    if why := profile.unavailable.get(TIME):
-        profile.notes.append(str(reason("cannot-explain", f"a frame without times: {why.cause}")))
+    if not profile.ranges[0].values.get(TIME):
+        profile.notes.append(str(reason("cannot-explain", "a frame that has no time")))
         return None
     frame, subjects = None, _subjects(profile)
     feedback.begin(_PASSES_EACH * len(subjects))

@@ -123,6 +123,28 @@ def specks():
     return drawing(FLAT, vertex=vertex, count=3 * (SIDE * 3 // 2) ** 2)
 
 
+def amplified():
+    """Its draws are few vertices already, and starting them is not the cause."""
+    stages = {
+        gl.GL_VERTEX_SHADER: "void main() {}",
+        gl.GL_TESS_EVALUATION_SHADER: f"""layout(quads) in; void main() {{
+            vec2 uv = gl_TessCoord.xy; {HEAVY} gl_Position = vec4(uv / 4 + z / 1e4, 0, 1); }}""",
+        gl.GL_FRAGMENT_SHADER: "out vec4 colour; void main() { colour = vec4(1); }",
+    }
+    program = kit.link({stage: f"#version 430\n{source}" for stage, source in stages.items()})
+    prepare = drawing(FLAT, layers=0)
+
+    def run():
+        prepare()
+        gl.glUseProgram(program)
+        for pname in gl.GL_PATCH_DEFAULT_OUTER_LEVEL, gl.GL_PATCH_DEFAULT_INNER_LEVEL:
+            kit.raw("glPatchParameterfv", pname, np.full(4, 32, np.float32))
+        for _ in range(4 * SCALE):
+            gl.glDrawArrays(gl.GL_PATCHES, 0, 3)
+
+    return run
+
+
 def small_draws():
     vertex = f"""#version 430
     layout(location = 0) uniform int place; out vec2 uv;
@@ -190,7 +212,7 @@ SCENES = {
     scene.__name__: scene
     for scene in (
         *(writing, filtering, blending, blending_bytes, vertices, shading, branching),
-        *(shaded_layers, specks, scattered, small_draws, copying, streaming, computing),
+        *(shaded_layers, specks, amplified, scattered, small_draws, copying, streaming, computing),
     )
 }
 gl.glBindVertexArray(kit.create("VertexArray"))

@@ -1,4 +1,4 @@
-"""Asking the context which textures and buffers the next piece of work will use."""
+"""Asking the context which textures, buffers and state the next piece of work will use."""
 
 from typing import NamedTuple
 
@@ -57,6 +57,34 @@ class Buffer(NamedTuple):
     name: int
     use: str
     code: str = "f4"  # numpy's name for its first element's type
+
+
+class Raster(NamedTuple):
+    """The state that decides what becomes of a draw's fragments."""
+
+    scissor: tuple[int, ...] = ()  # whether it is on, and its box
+    blending: tuple[int, ...] = ()  # the draw buffers that it is on for
+    masks: tuple[tuple[int, ...], ...] = ()  # of colour, for each draw buffer
+    tests: tuple[int, ...] = ()  # depth and stencil, where they are on
+    colours: bool = False  # whether there is any draw buffer
+    samples: int = 1  # for each pixel
+
+    def updated(self, gl: Api, stale: set[str]) -> "Raster":
+        found, buffers = self, range(gl.integer(GL.MAX_DRAW_BUFFERS) if stale else 0)
+        if "scissor" in stale:
+            box = gl.many(4, "glGetIntegerv", GL.SCISSOR_BOX)
+            found = found._replace(scissor=(gl.glIsEnabled(GL.SCISSOR_TEST), *box))
+        if "blending" in stale:
+            masks = (gl.many(4, "glGetBooleani_v", GL.COLOR_WRITEMASK, i) for i in buffers)
+            blending = tuple(i for i in buffers if gl.glIsEnabledi(GL.BLEND, i))
+            found = found._replace(blending=blending, masks=tuple(map(tuple, masks)))
+        if "tests" in stale:
+            tests = filter(gl.glIsEnabled, (GL.DEPTH_TEST, GL.STENCIL_TEST))
+            found = found._replace(tests=tuple(tests))
+        if "framebuffer" in stale:
+            colours = any(gl.integer(GL.DRAW_BUFFER0 + i) for i in buffers)
+            found = found._replace(colours=colours, samples=max(1, gl.integer(GL.SAMPLES)))
+        return found
 
 
 class Interface:

@@ -72,7 +72,7 @@ class Experiments:
             switch = "glEnable" if on else "glDisable", GL.SCISSOR_TEST
             return Override(enter, self._ops(switch, ("glScissor", *box)))
 
-        return edit.override(lambda use: override(*use.scissor), touches.scissor)
+        return edit.override(lambda use: override(*use.raster.scissor), touches.scissor)
 
     def _no_blending(self, edit: Edit) -> bool:
         @cache
@@ -80,7 +80,7 @@ class Experiments:
             back = self._ops(*(("glEnablei", GL.BLEND, index) for index in indices))
             return Override(self._ops(("glDisable", GL.BLEND)), back) if indices else None
 
-        return edit.override(lambda use: override(*use.blending), touches.blending)
+        return edit.override(lambda use: override(*use.raster.blending), touches.blending)
 
     def _shaded(self, edit: Edit, others: twins.Twins, draws: list[Use]) -> bool:
         serials = {use.programs[0] if use.programs else 0 for use in draws}
@@ -96,7 +96,8 @@ class Experiments:
             return Override(self._ops(("glColorMask", 0, 0, 0, 0)), back)
 
         return self._trivial_shader(edit) and edit.override(
-            lambda use: override(*use.masks) if use.colours else None, touches.blending
+            lambda use: override(*use.raster.masks) if use.raster.colours else None,
+            touches.blending,
         )
 
     def _doubled_fetches(self, edit: Edit) -> bool:

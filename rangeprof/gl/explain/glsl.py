@@ -9,7 +9,7 @@ _FETCH = re.compile(
     r"\b((texture([123]D(Rect|Array)?|Cube)?|shadow[12]D(Rect)?)(Proj)?(Lod|Grad|Gather)?"
     r"(Offsets?)?(ARB|EXT)?|texelFetch(Offset)?)[ \t]*\("
 )
-_WHOLE_SAMPLER = re.compile(r"\b[iu]sampler\w+\s+(\w+)")
+_WHOLE_SAMPLER = re.compile(r"\b([iu])sampler\w+\s+(\w+)")
 _ZERO = "step(60000.0, gl_FragCoord.x)"  # which no compiler can tell, even in half floats
 _COLOURED = """
 #if __VERSION__ >= 130
@@ -56,23 +56,22 @@ def _arguments(source: str, start: int) -> tuple[list[str], int]:
 def doubled(source: str) -> str:
     """Each texture fetch is joined by one from another place, which adds nothing to the result."""
     source = _bare(source)
-    whole = set(_WHOLE_SAMPLER.findall(source))
+    types = {name: {"i": "int", "u": "uint"}[kind] for kind, name in _WHOLE_SAMPLER.findall(source)}
 
     def rewritten(text: str) -> str:
         parts, done = [], 0
         while fetch := _FETCH.search(text, done):
             arguments, end = _arguments(text, fetch.end())
-            if len(arguments) < 2 or arguments[0].partition("[")[0].strip() in whole:
+            if len(arguments) < 2:
                 parts.append(text[done : fetch.end()])
                 done = fetch.end()
                 continue
             sampler, place, *rest = arguments
             other = f"({place}) ^ 64" if fetch[1].startswith("texel") else f"1.0 - ({place})"
             first, second = ",".join(map(rewritten, arguments)), ",".join([sampler, other, *rest])
-            parts += (
-                text[done : fetch.start()],
-                f"({fetch[0]}{first}) + {_ZERO} * {fetch[0]}{second}))",
-            )
+            zero = f"{types.get(sampler.partition('[')[0].strip(), 'float')}({_ZERO})"
+            both = f"({fetch[0]}{first}) + {zero} * {fetch[0]}{second}))"
+            parts += text[done : fetch.start()], both
             done = end
         return "".join([*parts, text[done:]])
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -108,25 +109,17 @@ class Inquiry:
 
     def _shots(self, times: list[float | None]) -> dict[int, bool]:
         """After each range, and at even steps of time for the scrubber to show between them."""
-        work, shots = self._frame.player.outline.work, dict[int, bool]()
+        work = self._frame.player.outline.work
         shown = [i for i, w in enumerate(work) if w.target[1] or w.role == roles.DISPATCH]
         if not shown:
-            return shots
+            return {}
         elapsed = np.cumsum([times[i] or 0 for i in shown])
-        for at in np.searchsorted(
-            elapsed, np.linspace(0, elapsed[-1], _SHOTS_WITHIN, endpoint=False)
-        ):
-            shots[shown[at]] = False
-        spans = [self._survey.events(s) for row in self._rows.values() for s in row.spans]
-        lasts = np.searchsorted(shown, [end for _, end in spans]) - 1
-        ends = sorted(
-            {
-                shown[i]
-                for i, (start, _) in zip(lasts, spans, strict=True)
-                if i >= 0 and shown[i] >= start
-            }
-        )
-        return shots | dict.fromkeys(ends[:: -(len(ends) // _MOST_SHOTS + 1)], True)
+        moments = np.linspace(0, elapsed[-1], _SHOTS_WITHIN, endpoint=False)
+        shots = {shown[at]: False for at in np.searchsorted(elapsed, moments)}
+        spans = (self._survey.events(s) for row in self._rows.values() for s in row.spans)
+        held = ([bisect_left(shown, edge) for edge in span] for span in spans)
+        lasts = sorted({shown[end - 1] for start, end in held if start < end})
+        return shots | dict.fromkeys(lasts[:: -(len(lasts) // _MOST_SHOTS + 1)], True)
 
     def _detail(self, row: Row) -> Detail:
         spans = sorted(map(self._survey.events, row.spans))
@@ -167,10 +160,10 @@ class Inquiry:
             tests: Override(
                 *([bind((verb, t)) for t in tests] for verb in ("glDisable", "glEnable"))
             )
-            for tests in {use.tests for use in survey.uses if use.tests}
+            for tests in {use.raster.tests for use in survey.uses if use.raster.tests}
         }
         edit = Edit(survey, [(0, len(survey.calls))])
-        if not edit.override(lambda use: overrides.get(use.tests), touches.tests):
+        if not edit.override(lambda use: overrides.get(use.raster.tests), touches.tests):
             return self._values["samples_passed"]
         return self._counts(edit.frame(None, self._pieces), ["samples_passed"])["samples_passed"]
 
@@ -181,8 +174,10 @@ class Inquiry:
             call, draws = survey.calls[use.work.start], use.work.role == roles.DRAW
             moded = draws and "mode" in command(call[0]).index
             triangles = draws and not (moded and call[1] in _NO_TRIANGLES)
-            pixels = None if covered is None else covered / use.samples
-            facts.append(Fact(triangles, pixels, bool(use.blending), use.stores, event in stalling))
+            pixels = None if covered is None else covered / use.raster.samples
+            facts.append(
+                Fact(triangles, pixels, bool(use.raster.blending), use.stores, event in stalling)
+            )
         return facts
 
     def _redundant(self) -> list[Redundant]:

@@ -89,8 +89,8 @@ def measure(
         return None
     ((target, total),) = totals.most_common(1)
     draws = [use for use in edit.draws() if use.work.target == target]
-    samples = draws[0].samples
-    if plain := {use.programs[0] for use in draws if use.programs and not use.colours}:
+    samples = draws[0].raster.samples
+    if plain := {use.programs[0] for use in draws if use.programs and not use.raster.colours}:
         twins.Twins(survey, twins.coloured).stand_in(edit, plain)
     counting: list[Op] = [
         (gl.glEnable, (GL.BLEND,)),

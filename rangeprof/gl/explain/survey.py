@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
 from ctypes import c_uint32
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -15,12 +15,13 @@ from ..replay.ingredients import programs_in_use
 from ..replay.outline import NOTES, Work
 from ..replay.player import Player
 from ..replay.targets import REDEFINES, drawn_framebuffer
+from ..snapshot.buffers import size
 from ..snapshot.framebuffers import attachments
 from ..table import enums as GL
 from ..table import names, roles
 from ..table.commands import Call, command
 from . import bindings, images, touches
-from .bindings import Buffer, Sampled
+from .bindings import Buffer, Raster, Sampled
 from .pictures import Album
 
 _MOST_PREVIEWS, _MOST_OF_ONE = 300, 8
@@ -39,12 +40,7 @@ class Use:
     programs: tuple[int, ...] = ()  # several in a pipeline, and none for the fixed function
     in_pipeline: bool = False
     textures: tuple[Sampled, ...] = ()
-    scissor: tuple[int, ...] = ()  # whether it is on, and its box
-    blending: tuple[int, ...] = ()  # the draw buffers that it is on for
-    masks: tuple[tuple[int, ...], ...] = ()  # of colour, for each draw buffer
-    colours: bool = False  # whether it has any draw buffer
-    tests: tuple[int, ...] = ()  # depth and stencil, where they are on
-    samples: int = 1  # for each pixel
+    raster: Raster = field(default_factory=Raster)
     stores: bool = False  # it writes other than to its target, or is conditional
     written: tuple[int, ...] = ()  # buffers
     resources: tuple[int, ...] = ()
@@ -104,7 +100,7 @@ class Survey:
         """`shots` has the events after which to picture the target, and whether all of it."""
         player, outline = self.player, self.player.outline
         works = {work.start: work for work in outline.work}
-        previous, due, stale = None, None, set[str]()
+        previous, due, stale = None, None, set(_PARTS)
         player.reset()
         for step, (op, call) in enumerate(zip(player.ops, self.calls, strict=True)):
             if work := works.get(step):
@@ -154,7 +150,7 @@ class Survey:
                     for each in bindings.sampled(gl, units, fixed=not programs)
                 )
         if work.role == roles.DRAW:
-            self._raster_state(use, previous, stale)
+            use.raster = (previous or use).raster.updated(gl, stale)
             stale.clear()
         buffers = [buffer for buffer in buffers if buffer.name]
         use.written = tuple(self._captured("buffer", b.name) for b in buffers if b.use in _WRITTEN)
@@ -162,30 +158,6 @@ class Survey:
         sampled = [self.player.binder.cell("texture", each.name).value for each in use.textures]
         use.resources = (*map(self._texture, [*sampled, *stored]), *map(self._buffer, buffers))
         return use, stored
-
-    def _raster_state(self, use: Use, previous: Use | None, stale: set[str]) -> None:
-        gl = self._gl
-        if previous:
-            use.scissor, use.blending, use.colours = (
-                previous.scissor,
-                previous.blending,
-                previous.colours,
-            )
-            use.tests, use.samples, use.masks = previous.tests, previous.samples, previous.masks
-        if not previous or "scissor" in stale:
-            box = gl.many(4, "glGetIntegerv", GL.SCISSOR_BOX)
-            use.scissor = gl.glIsEnabled(GL.SCISSOR_TEST), *box
-        if not previous or stale & {"blending", "framebuffer"}:
-            indices = range(gl.integer(GL.MAX_DRAW_BUFFERS))
-            use.blending = tuple(index for index in indices if gl.glIsEnabledi(GL.BLEND, index))
-            use.masks = tuple(
-                tuple(gl.many(4, "glGetBooleani_v", GL.COLOR_WRITEMASK, index)) for index in indices
-            )
-            use.colours = any(gl.integer(GL.DRAW_BUFFER0 + index) for index in indices)
-        if not previous or "tests" in stale:
-            use.tests = tuple(filter(gl.glIsEnabled, (GL.DEPTH_TEST, GL.STENCIL_TEST)))
-        if not previous or "framebuffer" in stale:
-            use.samples = max(1, gl.integer(GL.SAMPLES))
 
     def _own_buffers(self, work: Work, call: Call) -> list[Buffer]:
         """Those that do not depend on the program."""
@@ -228,10 +200,10 @@ class Survey:
         return self._described[name]
 
     def _buffer(self, buffer: Buffer) -> int:
-        if buffer not in self._described:
+        if (key := (buffer, size(self._gl, buffer.name))) not in self._described:
             title = self._title("buffer", buffer.name)
-            self._add(buffer, images.buffer(self._gl, buffer.name, title, *buffer[1:]))
-        return self._described[buffer]
+            self._add(key, images.buffer(self._gl, buffer.name, title, *buffer[1:]))
+        return self._described[key]
 
     def _destinations(self, work: Work, call: Call, drawn: int | None) -> list[names.Key]:
         """What it may write other than from a shader, by the capture's names."""
@@ -251,7 +223,8 @@ class Survey:
         ]
 
     def _note_writes(self, use: Use, keys: list[names.Key]) -> None:
-        self._written.update(keys, (("buffer", name) for name in use.written))
+        if use.work.role != roles.UPLOAD:  # which no experiment changes
+            self._written.update(keys, (("buffer", name) for name in use.written))
         for key in keys:
             if key[0] == "texture":  # whose picture is out of date
                 self._described.pop(self.player.binder.cell(*key).value, None)
