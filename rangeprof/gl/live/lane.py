@@ -217,16 +217,19 @@ class Lane:
         self.end(ends.MARK)
 
     def wait(self, real: Handler, args: Call, finishes: bool) -> Any:
-        ending = False
+        """What is done before the program's own wait costs it nothing, since the GPU is busy."""
+        log, ending = self.log, False
         try:
-            self.log.stop(marks.WAIT)
+            log.stop(marks.WAIT)
             ending = finishes and self._ends(ends.READBACK)
+            if early := ending and not log.clock.drains and not self._frames.is_last():
+                self._deliver_if_due()
         finally:
             result = real(*args)
-        if ending:
+        if ending and not early:
             self._close(ends.READBACK)
         else:
-            self.log.stop(marks.NOTHING)
+            log.stop(marks.END[ends.READBACK] if ending else marks.NOTHING)
         return result
 
     def end(self, how: str) -> bool:
@@ -248,11 +251,16 @@ class Lane:
         return True
 
     def _close(self, how: str) -> None:
-        log, last = self.log, self._frames.is_last()
+        log = self.log
         log.stop(marks.END[how])
         if how == ends.MARK:  # a session may ask for it at any moment
             log.flush()
             log.cut()
-        if last or log.is_due:
-            log.cut()
-            log.deliver(wait=last)
+        if self._frames.is_last():
+            log.deliver(wait=True)
+        self._deliver_if_due()
+
+    def _deliver_if_due(self) -> None:
+        if self.log.is_due:
+            self.log.cut()
+            self.log.deliver()
