@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from contextlib import closing
 
+import fakes
 import numpy as np
 import pytest
 from conftest import HAS_GPU, PROGRAMS, cli
@@ -119,10 +120,10 @@ def test_overdraw_is_counted_exactly():
 
 def test_the_findings_that_need_no_experiment():
     assert list(found("small triangles")) == ["specks"]
-    assert "10,000 of them, in 1 draw" in found("small triangles")["specks"].sentence
+    assert "10,000 triangles in 1 draw" in found("small triangles")["specks"].sentence
     assert list(found("no samples")) == ["front to back"]
     unseen = found("no samples")["front to back"].sentence
-    assert "3 of 4, of which 2 failed the depth or stencil test and 1 covered no pixel" in unseen
+    assert "of its 4 draws, 2 failed the depth or stencil test and 1 covered no pixel" in unseen
     assert "12 glDepthFunc" in found("redundant state")[NAME].sentence
     assert "glCullFace" not in found("redundant state")[NAME].sentence
     assert list(found("stall")) == ["read now"]
@@ -183,7 +184,7 @@ def test_only_real_fetches_are_doubled():
 
 def verdict(noise=0, counters=None, **kept):
     work = tried.Workload(
-        1e6, 4e6, counters or {}, Counter(draw=20), Counter(), 100, 100, 1e6, 0, "p"
+        1e6, 4e6, counters or {}, 1, Counter(draw=20), Counter(), 100, 100, 1e6, 0, "p"
     )
     shares = {"UNCHANGED": 1, "SCISSOR": 0.02, "NO_DRAWS": 0} | kept
     return judge(work, {getattr(tried, n): Timing(v * 1e6, noise * 1e6) for n, v in shares.items()})
@@ -262,3 +263,23 @@ def test_a_data_frame_has_whole_counts_and_missing_values():
 def test_other_apis_are_refused_with_the_reason():
     run = cli("profile", "--explain", "--api", "vulkan", PROGRAMS / "wasteful.py")
     assert (run.returncode, "[cannot-explain]" in run.stderr) == (3, True), run.stderr
+
+
+def test_a_crash_in_an_experiment_costs_only_the_verdicts(script):
+    crash = """if "serve" in " ".join(sys.orig_argv):
+    from rangeprof.gl.explain.inquiry import Inquiry
+    Inquiry.examine = lambda *_: os.abort()"""
+    words = (
+        "profile",
+        "--explain",
+        "--repeat",
+        1,
+        "--format",
+        "json",
+        script("draw(); gl.glFinish()"),
+    )
+    run = cli(*words, env=fakes.environment(f"import sys\n{crash}"))
+    result = json.loads(run.stdout)
+    assert (run.returncode, result["ranges"][0]["values"]["draws"]) == (0, 1)
+    assert "The experiments were cut short" in result["notes"][-1]
+    assert result["explanation"]["shots"]

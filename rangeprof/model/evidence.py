@@ -47,6 +47,7 @@ class Workload(NamedTuple):
     time_ns: float
     frame_ns: float
     counters: Mapping[str, float | None]
+    occurrences: int
     calls: Counter[str]  # by role
     times: Mapping[str, float]  # likewise, of each event timed by itself
     submitted: float  # primitives
@@ -89,6 +90,15 @@ class Evidence:
     def total(self, events: Iterable[int]) -> float:
         return sum(self.times[event] for event in events)
 
+    def share(self, events: Sequence[int], path: Path) -> float:
+        """Their time within a range. Timed by themselves all events take longer, and this is the
+        greater of what is left if that is taken off evenly, or in proportion."""
+        every, own, whole = self.events(path), self.total(events), self.time(path)
+        total = self.total(every) or 1
+        return min(
+            max(own * whole / total, own - len(events) * (total - whole) / len(every)), whole
+        )
+
     def role(self, event: int) -> str:
         return self.explanation.events.names[self.explanation.events.role[event]]
 
@@ -126,6 +136,7 @@ class Evidence:
             self.time(path),
             self.time(()),
             self.profile[path].values,
+            len(self.details[path].spans),
             Counter(map(self.role, events)),
             times,
             sum(submitted[event] or 0 for event in events) if submitted else 0,

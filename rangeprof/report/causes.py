@@ -15,7 +15,7 @@ _MOSTLY = 0.55  # of a fragment shader's time, from which its fetches are the ca
 _SATURATED = 60  # percent of a unit's peak
 _SPECK = 16  # pixels, below which a primitive costs more to set up than to fill
 _AMPLIFIED = 16  # times the primitives submitted, by tessellation or a geometry shader
-_MANY_DRAWS = 4
+_MANY_DRAWS = 4  # in each occurrence, below which their cost is that of timing them
 _LONG_CALL_NS = 20_000  # below which a copy's time is its overhead, and not its bytes
 # What is in brackets is said only of a range that has shaders.
 _ADVICE: dict[Cause, str] = {
@@ -118,7 +118,8 @@ def _pixels(work: Workload, kept: Mapping[str, float], geometry: _Part) -> list[
     floor = kept[tried.SCISSOR]
     most = 1 - min(kept.get(name, 1) for name in tried.PER_PIXEL)
     if tried.TRIVIAL not in kept:
-        return [_Part("shading and writing pixels", 1 - floor, "unclear", "", most), geometry]
+        evidence = f"its pixels take {_of(1 - floor)} of its time, and its shader cannot be changed"
+        return [_Part("pixels", 1 - floor, "unclear", evidence, most), geometry]
     plain = min(max(kept[tried.TRIVIAL], floor), 1)
     blend = min(1 - kept.get(tried.OPAQUE, 1), plain - floor)
     bare = min(max(kept.get(tried.UNWRITTEN, plain), floor), plain - max(blend, 0))
@@ -158,7 +159,12 @@ def _draws(work: Workload, kept: Mapping[str, float], other: float) -> list[_Par
         f"its {draws:,} draws take {_of(share)} of its time with no pixels and only a few "
         "vertices each"
     )
-    cause: Cause = "draw submission" if draws >= _MANY_DRAWS else "unclear"
+    cause: Cause = "draw submission"
+    if draws < _MANY_DRAWS * work.occurrences:
+        cause, evidence = (
+            "unclear",
+            f"it is so short that starting it takes {_of(share)} of its time",
+        )
     return [*_pixels(work, kept, geometry), _Part("starting draws", share, cause, evidence, share)]
 
 
@@ -187,6 +193,7 @@ def _others(work: Workload, left: float, whole_ns: float = 0) -> list[_Part]:
         elif (_unit(work, "sm") or 0) >= _SATURATED:
             cause = "compute shading"
             evidence += _busy(work, "sm", "the busiest shader core")
+        evidence += ", and no counter shows a unit near its peak" * (cause == "unclear")
         parts.append(_Part(name, share, cause, evidence, share))
     return parts
 
@@ -232,7 +239,7 @@ def judge(work: Workload, timings: dict[str, Timing]) -> Verdict:
     if noise > (lead / 2 if leads else _MARGIN):
         return unclear(f"its replays differ by {_of(noise)}, too much to rank the causes ({split})")
     if first.cause == "unclear":
-        return unclear(f"{_of(first.share)} of its time is {first.name}, and nothing shows why")
+        return unclear(first.evidence)
     saves = round(min(first.most + noise, 1) * work.time_ns)
     most = f"could save at most {saving(saves, work.frame_ns)}."
     advice = _advice(first, work.program)

@@ -19,7 +19,7 @@ def _finding(
     frame: Evidence, detail: Detail, kind: str, events: Sequence[int], fact: str, advice: str
 ) -> Finding:
     """About some of a range's events, whose time is the most that a fix could save."""
-    most = min(frame.total(events), frame.time(detail.path))
+    most = round(frame.share(events, detail.path))
     sentence = f"{fact}; a fix could save at most {saving(most, frame.time(()))}."
     return Finding(kind, detail.path, sentence, advice, most, frame.site(events))
 
@@ -54,8 +54,8 @@ def _small_triangles(frame: Evidence, detail: Detail, draws: list[int]) -> Itera
     triangles, pixels = (sum(size[i] for size in small.values()) for i in (0, 1))
     if triangles >= _MANY_TRIANGLES:
         fact = (
-            f"Triangles smaller than a pixel: {quantity(triangles, 'count')} of them, in "
-            f"{_count(len(small), 'draw')}, cover {pixels / triangles:.2g} pixels each"
+            f"Triangles smaller than a pixel: {quantity(triangles, 'count')} triangles in "
+            f"{_count(len(small), 'draw')} cover {pixels / triangles:.2g} pixels each"
         )
         advice = "Use coarser meshes for what is small or far away."
         yield _finding(frame, detail, "small triangles", list(small), fact, advice)
@@ -65,10 +65,12 @@ def _no_samples(frame: Evidence, detail: Detail, draws: list[int]) -> Iterator[F
     passed = frame.explanation.events.values.get("samples_passed")
     if unseen := [e for e in draws if passed and passed[e] == 0 and not frame.facts[e].stores]:
         hidden = sum(bool(frame.facts[event].pixels) for event in unseen)
-        fact = (
-            f"Draws that pass no samples: {len(unseen):,} of {len(draws):,}, of which {hidden:,} "
-            f"failed the depth or stencil test and {len(unseen) - hidden:,} covered no pixel"
+        ways = (
+            ("failed the depth or stencil test", hidden),
+            ("covered no pixel", len(unseen) - hidden),
         )
+        fact = f"Draws that pass no samples: of its {_count(len(draws), 'draw')}, "
+        fact += " and ".join(f"{count:,} {way}" for way, count in ways if count)
         advice = "Cull them before drawing."
         yield _finding(frame, detail, "no samples", unseen, fact, advice)
 
@@ -78,8 +80,8 @@ def _stalls(frame: Evidence, detail: Detail, events: list[int]) -> Iterator[Find
         listed = frame.explanation.events
         calls = ", ".join(dict.fromkeys(listed.names[listed.call[event]] for event in stalls))
         sentence = (
-            f"Readbacks that stall: {len(stalls):,} ({calls}); the CPU waits there for the work "
-            "before it, and then the GPU for the CPU."
+            f"Readbacks that stall: in {_count(len(stalls), 'call')} of {calls} the CPU waits for the "
+            "GPU, which then has nothing to do."
         )
         advice = "Read into a buffer object, and map that a frame or two later."
         yield Finding("stall", detail.path, sentence, advice, None, frame.site(stalls))
@@ -91,12 +93,10 @@ def _redundant(frame: Evidence) -> Iterator[Finding]:
     if calls.total() >= _MANY_CALLS:
         worst = max(frame.redundant, key=lambda each: sum(each.calls.values()))
         share = sum(worst.calls.values()) / calls.total()
+        commonest = ", ".join(f"{count:,} {name}" for name, count in calls.most_common(3))
         sentence = (
-            f"Redundant state changes: {calls.total():,} calls set what was set already ("
-            + ", ".join(f"{count:,} {name}" for name, count in calls.most_common(3))
-            + f"), {percent(100 * share)} of them here" * (share < 1)
-            + ")" * (share == 1)
-            + "; they cost the CPU time."
+            f"Redundant state changes: {calls.total():,} of the frame's calls set what was set "
+            f"already ({commonest}), {percent(100 * share)} of them here; they cost CPU time."
         )
         advice = "Set state once for the draws that share it."
         yield Finding("redundant state", worst.path, sentence, advice, None, worst.site)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 COUNTERS = TIME, "sm_util_pct", "tex_util_pct", "l2_util_pct", "dram_util_pct", "rop_busy_pct"
 MOST_RANGES = 20
+_TRIFLE = 0.002  # of the frame
 _PASSES_EACH = 24  # roughly, for the progress bar
 
 
@@ -39,7 +40,9 @@ def _subjects(profile: Profile) -> list[Path]:
     """The dearest ranges, and the frame itself if they leave most of it unexplained."""
     times = {row.path: row.values[TIME] or 0 for row in profile.ranges if row.kind != "draw"}
     whole = times.pop(())
-    chosen = sorted(times, key=times.__getitem__, reverse=True)[:MOST_RANGES]
+    least = _TRIFLE * whole * (len(times) > MOST_RANGES)
+    dearest = sorted(times, key=times.__getitem__, reverse=True)[:MOST_RANGES]
+    chosen = [path for path in dearest if times[path] >= least]
     return chosen + [()] * (sum(times[path] for path in chosen if len(path) == 1) < whole / 2)
 
 
@@ -65,10 +68,8 @@ def explain(profile: Profile, worker: Worker, feedback: "Feedback") -> Explanati
         profile.notes.append(f"The experiments were cut short: {error.reason}")
     if frame is None:
         return None
-    if (left := len(frame.details) - 1 - MOST_RANGES) > 0:
-        profile.notes.append(
-            f"The {MOST_RANGES} dearest ranges have verdicts, and {left:,} do not."
-        )
+    if left := len(frame.details.keys() - {(), *subjects}):
+        profile.notes.append(f"The {left:,} cheapest ranges have no experiments or verdict.")
     if profile.device.get("software") and frame.total(frame.events(())) < 0.7 * frame.time(()):
         profile.notes.append(
             "Experiments and single events are timed by CPU time, which this machine's other work "
