@@ -5,7 +5,7 @@ import sys
 
 from speed import RANGEPROF, seconds
 
-LAUNCHES, ROUNDS = 200, 3
+LAUNCHES, ROUNDS = 200, 5
 _SOURCE = 'extern "C" __global__ void twice(float *x) { x[blockIdx.x * 256 + threadIdx.x] *= 2; }'
 _OURS = "instructions,dram_read_bytes,dram_write_bytes"
 _THEIRS = "sm__inst_executed.sum,dram__bytes_read.sum,dram__bytes_write.sum"
@@ -23,14 +23,12 @@ def program() -> None:
 
 def main() -> None:
     words = __file__, "program"
-    commands = {
-        "bare": (sys.executable, *words),
-        "rangeprof": (*RANGEPROF, "profile", "--by", "draw", "--counters", _OURS, *words),
-        "ncu": ("ncu", "--clock-control", "none", "--metrics", _THEIRS, sys.executable, *words),
-    }
-    seconds(*commands["bare"])  # which compiles the kernel
-    rounds = [[seconds(*command) for command in commands.values()] for _ in range(ROUNDS)]
-    bare, ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    plain = sys.executable, *words
+    profiled = *RANGEPROF, "profile", "--by", "draw", "--counters", _OURS, *words
+    seconds(*profiled)  # which compiles the kernel
+    pairs = [(seconds(*plain), seconds(*profiled)) for _ in range(ROUNDS)]
+    bare, ours = map(statistics.median, zip(*pairs, strict=True))
+    theirs = seconds("ncu", "--clock-control", "none", "--metrics", _THEIRS, *plain)
     print(f"The program takes {bare:.2f} s. rangeprof adds {ours - bare:.2f} s, and Nsight Compute")
     print(f"adds {theirs - bare:.2f} s: {(theirs - bare) / (ours - bare):.1f} times as much.")
 

@@ -94,12 +94,13 @@ def test_cuda_counts_equal_nsight_computes(capfd):
 
 def test_cuda_frames_graphs_and_several_passes():
     profile = rangeprof.profile(
-        scene("cu", "frames"), counters="compute_threads,l2_hit_pct,utilisation,memory_32b"
+        scene("cu", "frames"), counters="compute_threads,l2_hit_pct,utilisation,memory_128b"
     )
     assert (profile.frame["number"], profile.replay["runs"]) == (3, 5)
     assert profile.replay["matches_original"]
     assert profile["graph"].values["compute_threads"] == 3 * THREADS
-    assert profile["graph"].values["memory_32b"] == 4 * THREADS // 32
+    assert profile["move128"].values["memory_128b"] == 2 * THREADS // 32
+    assert profile["graph"].missing["memory_128b"].code == "graph-unpatched"
     assert 0 < profile["move128"].values["l2_hit_pct"] <= 100
     node = profile["graph", "move32"]
     assert (node.count, node.missing["compute_threads"].code) == (2, "inside-command")

@@ -110,7 +110,11 @@ class Adapter:
             name = "graph" if is_graph else names.kernel(call.kernel or b"kernel")
         else:
             name = names.transfer(function, call.parameters)
-        pieces, patches = [Piece((), [], {})], bool(self._patched) and launches
+        unpatched: Counts = dict.fromkeys(self._patched * is_graph, reason("graph-unpatched"))
+        pieces, patches = (
+            [Piece((), [], unpatched)],
+            bool(self._patched) and launches and not is_graph,
+        )
         self._activity.follow(serial=recorder.samples(device) or bool(self._patched))
         if launches and not is_graph and recorder.samples(device):
             self._load(cupti.word(call.parameters + 8 * ("Ex" in function)))
@@ -172,12 +176,10 @@ class Adapter:
         pieces = []
         for record in sorted(records, key=lambda each: (each.name, *each.counts.values())):
             groups = (self._recorder.ranges.mark(names.kernel(record.name)),) * is_graph
-            counts: Counts = dict(record.counts)
+            counts: Counts = {**record.counts, **patched}
             pieces.append(
                 Piece(groups, [record.start, record.end], counts, f"stream {record.stream}")
             )
-        for piece in pieces[:1]:  # they were counted for the whole launch
-            piece.counts.update(patched)
         return pieces
 
     def detach(self) -> None:

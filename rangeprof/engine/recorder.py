@@ -101,7 +101,7 @@ class Recorder:
         self._slots: dict[object, int] = {}
         self._occurrences: Counter[object] = Counter()
         self._others: set[str] = set()
-        self._told_at = 0.0
+        self._told_at, self._last = 0.0, ""
 
     def admits(self, adapter: Adapter, device: Device) -> bool:
         """Whether a command that goes to this device now is recorded. Keep `device` alive."""
@@ -178,14 +178,18 @@ class Recorder:
             command = Command(marks, enrolled[0], None, pieces)
             if alone or self.samples(device):
                 self._framing.serialised = True
-                yield from self._windowed(adapter, command, self.samples(device))
+                # Between other commands the driver may do work of its own, such as loading one.
+                repeats, self._last = name == self._last and not adapter.renders, name
+                yield from self._windowed(adapter, command, self.samples(device), repeats)
                 return
         yield
         self._framing.commands.append(command)
 
-    def _windowed(self, adapter: Adapter, command: Command, sampled: bool) -> Iterator[None]:
+    def _windowed(
+        self, adapter: Adapter, command: Command, sampled: bool, repeats: bool
+    ) -> Iterator[None]:
         slot: int | Reason | None = adapter.drain()
-        if slot or not sampled or not self._outlet.ask(window="open"):
+        if slot or not sampled or not self._outlet.ask(window=["open", repeats]):
             yield
         else:
             try:
@@ -193,7 +197,7 @@ class Recorder:
                 key = self._framing.cuts, command.device, command.path
                 slot = adapter.drain() or self._slots.setdefault(key, len(self._slots))
             finally:
-                self._outlet.ask(window="close", slot=slot if isinstance(slot, int) else None)
+                self._outlet.ask(window=["close", slot if isinstance(slot, int) else None])
         self._framing.commands.append(command._replace(slot=slot))
 
     def refuse(self, why: Reason) -> None:
@@ -230,7 +234,7 @@ class Recorder:
         if self._adapter:
             self._adapter.resolve()
             if frames and frames[-1].serialised and not self._adapter.drain():
-                self._outlet.ask(window="rest")
+                self._outlet.ask(window=["rest"])
             self._outlet.tell(kept=frames, frames=framing.count, settled=framing.settled)
         if framing.settled:
             self.stop()

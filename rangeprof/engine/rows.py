@@ -12,7 +12,6 @@ from ..model.counters import TIME
 from ..model.reasons import Reason, reason
 from ..model.timeline import Event, Timeline
 from .commands import Command, Frame, Piece
-from .planning import source_of
 
 Path = tuple[str, ...]
 Value = float | Reason
@@ -107,8 +106,6 @@ class Rows:
     def value(self, path: Path, counter: str) -> Value:
         row = self._rows[path]
         if counter not in (TIME, UTILISATION):
-            if not row.commands and source_of(counter) == "patched":
-                return reason("inside-command")
             total = 0
             for _, piece in row.pieces:
                 if isinstance(count := piece.counts.get(counter, 0), Reason):

@@ -49,6 +49,7 @@ class RunSampler:
     def __init__(self) -> None:
         self._session = ExitStack()
         self._access: access.Access | None = None  # whose counters are held
+        self._only: access.Access | None = None  # if the machine has one GPU
         self._formulas: list[Formula] = []
         self._slots: Slots | None = None
         self._repeats: dict[int, _Repeat] = {}
@@ -61,15 +62,16 @@ class RunSampler:
         except (NvperfError, sampler.LostSamplesError) as error:
             raise CannotMeasureError(explain(error)) from error
 
-    def warm(self) -> None:
+    def warm(self, names: tuple[str, ...]) -> None:
         """Take a machine's only GPU's counters while the program is still loading."""
         with suppress(CannotMeasureError, NvperfError):
             if not self._access and len(gpus := nvml.gpus()) == 1:
                 found = access.of(gpus[0], _LOADER)
                 if isinstance(found, access.Access):
                     self._hold(found)
-                    catalogue(found.chip)
-                    found.gpu.clocks()  # which is slow only the first time
+                    self._only = found
+                    found.gpu.clocks()  # these two are slow only the first time
+                    schedule(catalogue(found.chip), names)
 
     def _hold(self, found: access.Access) -> None:
         if self._access is None or self._access.device != found.device:
@@ -86,12 +88,11 @@ class RunSampler:
 
     def offer(self, device: dict[str, Any], names: Sequence[str], one_pass: bool) -> Offer:
         """With `one_pass`, a counter is left out unless it fits in beside those before it."""
-        gpu, misplaced = access.gpu_of(device), access.misplaced(device)
+        only = self._only if "NVIDIA" in device["vendor"] else None
+        gpu = only.gpu if only else access.gpu_of(device)
+        misplaced = None if gpu else access.misplaced(device)
         described = gpu.describe() if gpu else {"misplaced": str(misplaced)} if misplaced else {}
-        found: access.Access | list[Reason] = []
-        if names:
-            held = self._access and gpu and self._access.gpu.address == gpu.address
-            found = self._access if held and self._access else access.find(device, _LOADER)
+        found = (only or access.find(device, _LOADER)) if names else []
         try:
             if isinstance(found, access.Access):
                 self._hold(found)
@@ -118,10 +119,9 @@ class RunSampler:
         self._hold(self._found)
         self._slots = Slots(self._found.device, self._chip, self._schedule, index)
 
-    def window(self, event: str, slot: int | None) -> None:
+    def window(self, event: str, *args: Any) -> None:
         """The program's "open", "close" and "rest", and "pause" while it is quiet."""
-        assert self._slots
-        getattr(self._slots, event)(*[slot] * (event == "close"))
+        getattr(self._slots, event)(*args)
         if event == "rest":
             self._state = {"clocks": self._found.gpu.clocks()}
 
@@ -134,9 +134,9 @@ class RunSampler:
             return
         if slots.crowded:
             raise cannot("gpu-shared")
-        if not slots.durations:
-            raise CannotMeasureError(next(row for row in rows if isinstance(row, Reason)))
-        self._disturbed |= bool(slots.disturbed)
+        if not slots.rested:
+            raise cannot("cannot-wait", "the frame ended with work that was held back")
+        self._disturbed |= slots.disturbed
         if repeat not in self._repeats:
             images = sampler.Images(self._found.device, self._schedule)
             self._repeats[repeat] = _Repeat(images, len(rows))

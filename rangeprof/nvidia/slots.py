@@ -8,16 +8,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from math import isnan
 
 from . import sampler
 from .catalogue import Catalogue, Schedule
 from .source import WITNESS
 from .windows import EMPTY
 
-WINDOWS = 128  # to one decoding
+WINDOWS = 512  # to one decoding
 _BLOCK = 32  # slots to an image
 _MOST_BYTES = 1 << 30  # of all slots
-_RECENT_S = 5e-4  # a trigger this recent starts the next window too, which halves their number
+_RECENT_S = 2e-3  # for which the end of one command's window can start that of its repetition
 _TRIES = 3  # for empty windows that nothing else has used
 
 
@@ -37,7 +38,7 @@ class Slots:
         self.durations: dict[int, float] = defaultdict(float)
         self.lost: dict[int, str] = {}  # slots that lack a window, and why
         self.holds: list[str] = []  # the metrics that this pass alone gives
-        self.disturbed = 0  # times that another process was seen
+        self.disturbed = False  # another process was seen
         self.crowded = False  # and would not go away
 
     def _fire(self, owner: int | None) -> None:
@@ -48,10 +49,8 @@ class Slots:
         self._owners.append(owner)
         self._triggered_at = time.monotonic()
 
-    def open(self) -> None:
-        if not self._blocks:
-            self.rest()
-        if not self._trigger or time.monotonic() - self._triggered_at > _RECENT_S:
+    def open(self, repeats: bool) -> None:
+        if not (repeats and self._trigger and time.monotonic() - self._triggered_at < _RECENT_S):
             self._fire(None)
         self._open = True
 
@@ -67,20 +66,21 @@ class Slots:
         """Stop and decode. With `surely`, also in a window that its program will never close."""
         if self._trigger and (surely or not self._open):
             self._open = False
-            if decoded := self._decode():
-                self._add(*decoded)
+            self._decode()
 
-    def _decode(self) -> tuple[sampler.Image, list[tuple[int, int]]] | None:
+    def _decode(self) -> sampler.Image | None:
+        """It adds up the commands' windows, and leaves the empty ones in the image."""
         self._sampling.close()
         self._trigger, owners, self._owners = None, self._owners, []
         pairs = [(slot, window) for window, slot in enumerate(owners) if slot is not None]
-        image = self._raw.fresh(WINDOWS + 2)
+        image = self._raw.fresh(len(owners) + 1)
         try:
             sampler.decode(self._device, image, len(owners))
         except sampler.LostSamplesError as error:
-            self.lost.update((slot, str(error)) for slot, _ in pairs if slot >= 0)
+            self.lost.update((slot, str(error)) for slot, _ in pairs)
             return None
-        return image, pairs
+        self._add(image, pairs)
+        return image
 
     def _add(self, image: sampler.Image, pairs: list[tuple[int, int]]) -> None:
         for slot, window in pairs:
@@ -93,25 +93,27 @@ class Slots:
 
     def rest(self) -> None:
         """With the GPU drained: learn what ticks anyway, and whether another process is busy."""
-        self.pause(surely=True)
-        metrics = self._schedule.metrics
+        metrics, self._open = self._schedule.metrics, False
         for tries_left in reversed(range(_TRIES)):
             self._fire(None)
-            for number, seconds in enumerate(EMPTY, 1):
+            windows = range(len(self._owners), len(self._owners) + len(EMPTY))
+            for seconds in EMPTY:
                 time.sleep(seconds)
-                self._fire(-number)
-            if (decoded := self._decode()) is None:
-                raise sampler.LostSamplesError("no empty window came back")
-            image, pairs = decoded
-            values = self._chip.evaluate(metrics, image, range(1, len(EMPTY) + 1))
-            busy = any(each[metrics.index(WITNESS)] > 0 for each in values)
-            self.disturbed += busy
-            self.crowded |= busy and not tries_left
-            if not busy:
-                break
-        if not self._blocks:
-            self.holds = [m for m, value in zip(metrics, values[0], strict=True) if value == value]
-            self._add(image, pairs)
+                self._fire(None)
+            if (image := self._decode()) is None:
+                continue
+            values = self._chip.evaluate(metrics, image, windows)
+            if any(each[metrics.index(WITNESS)] > 0 for each in values):
+                self.disturbed, self.crowded = True, self.crowded or not tries_left
+                continue
+            if not self.rested:
+                self.holds = [m for m, v in zip(metrics, values[0], strict=True) if not isnan(v)]
+                self._add(image, [(-1 - number, window) for number, window in enumerate(windows)])
+            return
+
+    @property
+    def rested(self) -> bool:
+        return -1 in self.durations
 
     def add_to(self, sums: sampler.Sums, pairs: Iterable[tuple[int, int]]) -> None:
         """Add each (slot, sample of `sums`)."""

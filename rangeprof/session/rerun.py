@@ -106,7 +106,7 @@ class Rerun:
 
     def loaded(self) -> None:
         if self._step.sampled is not None and (self._frame is None or self._gpu):
-            self._hardware("warm")
+            self._hardware("warm", tuple(self._wanted.hardware))
 
     def samples(self, device: dict[str, Any]) -> bool:
         if self._frame is None:
@@ -118,9 +118,9 @@ class Rerun:
         self._hardware("begin", self._step.sampled)
         return not self._hardware.fault
 
-    def window(self, event: str, slot: int | None) -> bool:
+    def window(self, event: str, *args: Any) -> bool:
         if self._sampling and not self._hardware.fault:
-            self._hardware("window", event, slot)
+            self._hardware("window", event, *args)
         return self._sampling and not self._hardware.fault
 
     def settled(self) -> None:

@@ -38,7 +38,7 @@ class Host(Protocol):
     def samples(self, device: dict[str, Any]) -> bool:
         """The program is about to use this device. Whether its hardware counters are read."""
 
-    def window(self, event: str, slot: int | None) -> bool: ...
+    def window(self, event: str, *args: Any) -> bool: ...
 
     def settled(self) -> None:
         """The program will ask nothing more."""
@@ -75,7 +75,7 @@ class Run:
             self._answer(self._host.samples(fields["device"]))
         elif "window" in fields:
             self._sampling = True
-            self._answer(self._host.window(fields["window"], fields.get("slot")))
+            self._answer(self._host.window(*fields["window"]))
         elif fields.get("settled"):
             self._host.settled()
         if not self.state.get("settled") or "kept" in fields:
@@ -104,7 +104,7 @@ class Run:
         """Whether to follow the program no further. `quiet` is that no report is waiting."""
         if quiet and self._sampling:
             self._sampling = False
-            self._host.window("pause", None)
+            self._host.window("pause")
         now, waits = time.monotonic(), self._options.wait and self.state.get("kept")
         if self.state.get("settled"):
             return self.interrupted or (now - self._heard > GRACE_S and not waits)

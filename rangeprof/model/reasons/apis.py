@@ -47,6 +47,10 @@ REASONS = {
         "it cannot be measured for a part of one pass or graph",
         "The row above has it.",
     ),
+    "graph-unpatched": (
+        "CUPTI does not patch the kernels of a graph",
+        "Launch them without a graph while profiling.",
+    ),
     "no-record": (
         "the driver kept no record of a command in the range",
         "The command may have failed, or another profiler in the program may have taken it.",
