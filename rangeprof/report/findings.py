@@ -80,8 +80,8 @@ def _stalls(frame: Evidence, detail: Detail, events: list[int]) -> Iterator[Find
         listed = frame.explanation.events
         calls = ", ".join(dict.fromkeys(listed.names[listed.call[event]] for event in stalls))
         sentence = (
-            f"Readbacks that stall: in {_count(len(stalls), 'call')} of {calls} the CPU waits for the "
-            "GPU, which then has nothing to do."
+            f"Readbacks that stall: in {_count(len(stalls), 'call')} of {calls} the CPU waits for "
+            "the GPU, which then has nothing to do."
         )
         advice = "Read into a buffer object, and map that a frame or two later."
         yield Finding("stall", detail.path, sentence, advice, None, frame.site(stalls))
