@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 PROGRAM = str(Path(__file__).with_name("live_programs.py"))
 LIVE = *RANGEPROF, "live", "-o", "/dev/null"
-STARTS, TURNS = 3, 12
+STARTS, TURNS = 2, 12
 
 
 def per_range() -> list[list[str]]:

@@ -10,11 +10,13 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 _LABEL, _FIGURES = 20, 30
 
 
-def _peaks(track: Track, width: int) -> list[float | None]:
+def _peaks(track: Track, width: int, running: bool) -> list[float | None]:
     """The highest value in each column, so that one slow frame among thousands still shows."""
     times = track.times_ns
     if len(times) <= width:
-        return track.highs
+        return (
+            track.highs if running else [track.highs[n * len(times) // width] for n in range(width)]
+        )
     columns: dict[int, list[float]] = {}
     for time, value in zip(times, track.highs, strict=True):
         column = (time - times[0]) * width // max(1, times[-1] - times[0] + 1)
@@ -52,7 +54,7 @@ def graph(track: Track, width: int, height: int, running: bool = False) -> list[
     figures = "  ".join(
         f"{word} {quantity(v, track.unit):>9}" for word, v in (first, ("max", max(highs)))
     )
-    *above, last = _bars(_peaks(track, room), top or 1, height)
+    *above, last = _bars(_peaks(track, room, running), top or 1, height)
     return [
         *lines,
         *((" " * _LABEL + row).rstrip() for row in above),

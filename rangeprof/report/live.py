@@ -89,12 +89,8 @@ def cause(frame: Frame, timeline: Timeline) -> str:
     if late <= 0.05 * frame.length_ns:
         return ""
     if most < 0.25 * late:
-        waited = frame.frame_time_ns - frame.cpu_time_ns
-        return (
-            "the wait for the GPU or the display"
-            if waited > 0.5 * frame.length_ns
-            else "no one range"
-        )
+        slower = sum(more for (side, _), more in excess.items() if side == "CPU")
+        return "spread over the CPU's ranges" if slower > late / 2 else "waiting for the driver"
     return f"{side} +{_time(most)} " + (f"in {safe('/'.join(path))}" if path else "between ranges")
 
 

@@ -29,7 +29,7 @@ from .target import Program
 from .watching import Every, check_seconds, stop_requests
 
 _AGENT = "rangeprof.gl.live.agent:Agent"
-_SAMPLE_S, _PAINT_S = 0.1, 0.25
+_SAMPLE_S, _PAINT_S = 0.2, 0.25
 _CLEAN_UP_S, _FOR_EVER = 10.0, float("inf")
 Reports = Iterator[dict[str, Any] | None]
 
