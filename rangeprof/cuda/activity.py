@@ -65,7 +65,10 @@ class Activity:
         self._filled.append((buffer, used))
 
     def follow(self, *, serial: bool) -> None:
-        """Kernels that may overlap are timed by added instructions, which counters would see."""
+        """Kernels that may overlap are timed by added instructions.
+
+        The sampler would count those, and patched counters would read zero.
+        """
         kind = SERIAL_KERNEL if serial else KERNEL
         if self._kernels is None:
             cupti.call("ActivityRegisterCallbacks", *self._callbacks)

@@ -105,24 +105,23 @@ class Adapter:
         device = self._devices[self._contexts[context]]
         if not recorder.admits(self, device):
             return
-        is_graph, launches = "Graph" in function, "Launch" in function
-        if launches:
-            name = "graph" if is_graph else names.kernel(call.kernel or b"kernel")
+        is_graph, is_kernel = "Graph" in function, function.startswith("cuLaunch")
+        sampled, patches = recorder.samples(device), bool(self._patched) and is_kernel
+        if is_kernel:
+            name = names.kernel(call.kernel or b"kernel")
         else:
-            name = names.transfer(function, call.parameters)
+            name = "graph" if is_graph else names.transfer(function, call.parameters)
         unpatched: Counts = dict.fromkeys(self._patched * is_graph, reason("graph-unpatched"))
-        pieces, patches = (
-            [Piece((), [], unpatched)],
-            bool(self._patched) and launches and not is_graph,
-        )
-        self._activity.follow(serial=recorder.samples(device) or bool(self._patched))
-        if launches and not is_graph and recorder.samples(device):
+        pieces = [Piece((), [], unpatched)]
+        expected = (is_kernel or is_graph) and not self._captures
+        self._activity.follow(serial=sampled or bool(self._patched))
+        if is_kernel and sampled:
             self._load(cupti.word(call.parameters + 8 * ("Ex" in function)))
         with recorder.command(device, name, pieces, alone=patches):
             if patches:
                 self._count(context)  # which drops what went before
             yield
-            self._pending[correlation] = _Pending(pieces, is_graph, launches and not self._captures)
+            self._pending[correlation] = _Pending(pieces, is_graph, expected)
             if patches:
                 pieces[0].counts.update(self._count(context))
 
@@ -177,9 +176,8 @@ class Adapter:
         for record in sorted(records, key=lambda each: (each.name, *each.counts.values())):
             groups = (self._recorder.ranges.mark(names.kernel(record.name)),) * is_graph
             counts: Counts = {**record.counts, **patched}
-            pieces.append(
-                Piece(groups, [record.start, record.end], counts, f"stream {record.stream}")
-            )
+            stamps = [record.start, record.end]
+            pieces.append(Piece(groups, stamps, counts, f"stream {record.stream}"))
         return pieces
 
     def detach(self) -> None:

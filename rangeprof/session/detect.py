@@ -56,20 +56,24 @@ class _Shared:
         return getattr(self._running, name)
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
-        run, held, drew = self._run, [], False
+        run, held, reports = self._run, [], self._running.reports()
         load_meanwhile()
-        for report in self._running.reports():
+        for report in reports:
             if report and KEY in report:
                 run.hear(report[KEY])
-            else:
-                drew |= bool(report and report.get("worked"))
-                held += [report] * bool(report)
-            if drew or "loaded" not in run.state:
+            elif report:
+                held.append(report)
+            if report and report.get("worked"):
+                run.close()  # and the watcher gives way by itself
+                yield from held
+                yield from (each for each in reports if KEY not in (each or ()))
+                return
+            if "loaded" not in run.state:
                 yield from held or [None] * (report is None)
                 held.clear()
             elif run.over(self._running, quiet=report is None):
                 break
-        if run.devices and not drew:
+        if run.devices:
             run.ended(self._running)
             raise _NotOpenGLError
         yield from held
