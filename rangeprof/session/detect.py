@@ -56,7 +56,8 @@ class _Shared:
         return getattr(self._running, name)
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
-        run, held, reports = self._run, [], self._running.reports()
+        run, reports = self._run, self._running.reports()
+        held: list[dict[str, Any] | None] = []
         load_meanwhile()
         for report in reports:
             if report and KEY in report:
