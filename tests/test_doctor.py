@@ -33,10 +33,9 @@ def everywhere(*codes):
 def test_the_whole_matrix(tmp_path):
     status, found = doctor(env=os.environ | {"TMPDIR": str(tmp_path), "API_TOKEN": "secret"})
     assert (status, list(found["apis"]), list(tmp_path.iterdir())) == (0, list(APIS), [])
-    for api in ["opengl"] if HAS_GPU else ["opengl", "gles"]:
+    for api in "opengl", "gles":
         assert barred(found, api) == ({} if HAS_GPU else SOFTWARE)
         assert found["apis"][api]["device"]["api"] == api
-    assert "live" not in barred(found, "gles")
     assert barred(found, "direct3d") == everywhere("direct3d")
     for api in "vulkan", "opencl", "cuda":
         assert barred(found, api)["capture"] == ["unsupported-feature"]
