@@ -4,7 +4,7 @@ import os
 import resource
 
 import pytest
-from conftest import KNOWN, cli
+from conftest import KNOWN, ROOT, cli
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,6 +33,7 @@ from rangeprof.gl import rpcap
         (["counters", "dram_raed"], "did you mean dram_read_bytes"),
         (["profile", "--chip", "AD102", KNOWN], "--chip goes with --plan"),
         (["profile", "--counters", "gpu_idle", KNOWN], "use `rangeprof live`"),
+        (["profile", "--api", "cuda", ROOT / "tests/released/format-1.rpcap"], "an OpenGL frame"),
         (["counters", "zzz"], "no counter matches"),
     ],
 )

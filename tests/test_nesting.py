@@ -34,8 +34,7 @@ def test_what_boundaries_add_is_taken_off(own_ns):
     layout = Layout([Row((), "frame", [(0, len(true) + 1)]), *rows], range(len(true) + 1))
     noise = np.random.default_rng(0).exponential(5000, (len(true) + 1, 9))
     intervals = np.append(true, own_ns)[:, None] + 50_000 + noise
-    together = np.column_stack([layout.total(column) for column in intervals.T])
-    samples, cost = without_overhead(layout, together, {0: np.full(9, true.sum() + own_ns)})
+    samples, cost = without_overhead(layout, intervals, {0: np.full(9, true.sum() + own_ns)})
     frame, *found = medians(samples)
     assert (frame, cost) == (true.sum() + own_ns, pytest.approx(50_000, rel=0.02))
     assert found[-2:] == pytest.approx([900_000, 80_000], rel=0.1)
@@ -46,8 +45,16 @@ def test_rows_that_are_briefer_than_a_tick_of_the_clock_keep_a_share():
     rows = [Row((str(i),), "draw", [(i, i + 1)]) for i in range(1000)]
     layout = Layout([Row((), "frame", [(0, 1000)]), *rows], range(1000))
     intervals = np.random.default_rng(0).choice([0.0, 640, 672], (1000, 5), p=[0.05, 0.5, 0.45])
-    together = np.column_stack([layout.total(column) for column in intervals.T])
-    samples, _ = without_overhead(layout, together, {0: np.full(5, 800.0)})
+    samples, _ = without_overhead(layout, intervals, {0: np.full(5, 800.0)})
     frame, *found = medians(nest([row.path for row in layout.rows], samples))
     assert 0 < min(found) <= max(found) < 10
     assert sum(found) <= frame
+
+
+def test_a_row_of_many_occurrences_is_not_favoured_by_noise():
+    rows = [Row((str(i),), "marked", [(i, i + 1)]) for i in range(0, 1000, 2)]
+    again = Row(("again",), "marked", [(i, i + 1) for i in range(1, 1000, 2)])
+    layout = Layout([Row((), "frame", [(0, 1000)]), again, *rows], range(1000))
+    intervals = 2000 + 50_000 + np.random.default_rng(0).exponential(20_000, (1000, 9))
+    samples, _ = without_overhead(layout, intervals, {0: np.full(9, 2e6)})
+    assert medians(samples)[1] == pytest.approx(1e6, rel=0.1)

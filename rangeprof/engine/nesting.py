@@ -54,16 +54,18 @@ def without_overhead(
 ) -> tuple[Floats, float]:
     """Times less what their own boundaries add, and what one usually adds, in nanoseconds.
 
-    `together` was timed with every boundary, and the parents in `alone` also without those inside
-    them. The difference is what the boundaries cost. Rows too short to stand out from that cost
-    share what is left of their parent.
+    `together` has each interval's times with every boundary in place, and `alone` those of parents
+    without the boundaries inside them. The difference is what the boundaries cost. Rows too short
+    to stand out from that cost share what is left of their parent.
     """
-    parents, samples = _parents([row.path for row in layout.rows]), together.copy()
+    parents = _parents([row.path for row in layout.rows])
+    samples = np.column_stack([layout.total(column) for column in together.T])
     samples[list(alone)] = list(alone.values())
     is_parent = np.isin(np.arange(len(samples)), list(alone))
-    # Noise only ever adds, so the shortest samples are the ones that add up.
-    best = _shortest(samples)
-    own = _shortest(together - np.column_stack([_by_parent(parents, c) for c in together.T]))
+    # Noise only ever adds, so it is each interval's shortest samples that add up.
+    raw = layout.total(_shortest(together))
+    best = np.where(is_parent, _shortest(samples), raw)
+    own = raw - _by_parent(parents, raw)
     intervals = layout.total(np.array(layout.busy, float))
     own_intervals = intervals - _by_parent(parents, intervals)
     cuts = own_intervals + _by_parent(parents, intervals * ~is_parent)
@@ -85,7 +87,7 @@ def without_overhead(
     each = np.maximum(left, _NEGLIGIBLE * best) / np.maximum(_by_parent(parents, weights), 1)
     net[blurred] = np.minimum(above(each) * weights, _BLUR * added)[blurred]
     # A GPU's clock ticks in steps, so a blurred row's shortest sample may well be zero.
-    basis = np.where(blurred, medians(samples), best)[:, None]
+    basis = np.where(blurred, medians(samples), _shortest(samples))[:, None]
     relative = np.where(basis > 0, samples / np.maximum(basis, 1), samples * 0 + 1)
     samples = np.where(added[:, None] > 0, _rounded_down(relative * net[:, None]), samples)
     return samples, usual

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..engine.planning import Plan
+from ..model.apis import APIS
 from ..model.errors import CannotMeasureError, InputError, Interrupted
 from . import detect
 from .children import require_platform
@@ -81,6 +82,8 @@ def profile(
     with ExitStack() as stack:
         jobs = stack.enter_context(closing(Jobs(options.timeout)))
         path, environment = target, None
+        if isinstance(target, Path) and asked.api not in (None, "opengl"):
+            raise InputError(f"{target} holds an OpenGL frame, and none of {APIS[asked.api]}")
         if isinstance(target, Program):
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             found = detect.first_run(target, path, options, asked, feedback, jobs.worker())

@@ -109,14 +109,18 @@ class _Series:
                 break
         self._late |= late
         self._quiet.append(quiet)
-        self._columns.append(self._layout.total(times))
+        self._columns.append(times)
 
     def samples(self) -> Floats:
-        """Rows × repeats, with NaN for the disturbed repeats if enough others are left."""
+        """Rows × repeats."""
+        return np.column_stack([self._layout.total(column) for column in self.intervals().T])
+
+    def intervals(self) -> Floats:
+        """Intervals × repeats, with NaN for the disturbed repeats if enough others are left."""
         samples, quiet = np.column_stack(self._columns), np.array(self._quiet)
         enough = quiet.mean() >= 0.25
         # A quiet filler vouches only for about its own length of time after it.
-        vouched = enough and not medians(samples[:1, quiet])[0] > FILLER_NS
+        vouched = enough and not medians(samples[:, quiet].sum(axis=0)[None])[0] > FILLER_NS
         if np.mean(self.losses) > _OVERRUN and not vouched:
             raise cannot("gpu-shared")
         return np.where(quiet, samples, np.nan) if enough else samples
@@ -171,7 +175,7 @@ class Timer:
                 for level, each in zip(levels, tiers[1:], strict=True)
                 for row, times in zip(level, each.samples()[-len(level) :], strict=True)
             }
-            samples, cost = without_overhead(layout, samples, alone)
+            samples, cost = without_overhead(layout, tiers[0].intervals(), alone)
             if cost:
                 notes.append(
                     f"Each innermost row has had about {cost / 1000:,.1f} µs taken off, which "
