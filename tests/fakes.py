@@ -34,7 +34,10 @@ def nvidia(patch=setattr, *, statuses=(), levels=(), admin_only=0, capabilities=
 
     usual = {"failure": 0, "driver": "580.1", "architecture": 8, "mig": 0, "display": 0}
     facts, calls = SimpleNamespace(**usual | facts), []
-    uuids = {1: f"GPU-{'ef' * 4}-efef-efef-efef-{'ef' * 6}", 7: f"GPU-{'ab' * 4}-abab-abab-abab-{'ab' * 6}"}
+    uuids = {
+        1: f"GPU-{'ef' * 4}-efef-efef-efef-{'ef' * 6}",
+        7: f"GPU-{'ab' * 4}-abab-abab-abab-{'ab' * 6}",
+    }
 
     def refuse(*args, code=pynvml.NVML_ERROR_NOT_FOUND):
         raise pynvml.NVMLError(code)
@@ -48,7 +51,9 @@ def nvidia(patch=setattr, *, statuses=(), levels=(), admin_only=0, capabilities=
         "DeviceGetDeviceHandleFromMigDeviceHandle": refuse,
         "DeviceGetUUID": uuids.get,
         "DeviceGetName": lambda bus: "NVIDIA RTX",
-        "DeviceGetPciInfo": lambda bus: SimpleNamespace(domain=0, bus=bus, device=0, busId=f"00000000:0{bus}:00.0"),
+        "DeviceGetPciInfo": lambda bus: SimpleNamespace(
+            domain=0, bus=bus, device=0, busId=f"00000000:0{bus}:00.0"
+        ),
         "DeviceGetArchitecture": lambda bus: facts.architecture,
         "DeviceGetMigMode": lambda bus: [facts.mig, 0],
         "DeviceGetDisplayActive": lambda bus: facts.display,
@@ -61,7 +66,9 @@ def nvidia(patch=setattr, *, statuses=(), levels=(), admin_only=0, capabilities=
             raise nvperf.NvperfError(function, status)
         if function == "Device_GetPciBusIds":
             values["ids"][0].bus, values["ids"][1].bus = 7, 1
-        fine = dict(architecture=2, sli=2, vgpu=4, confidential=2, cmp=2, wsl=3, supported=not levels)
+        fine = dict(
+            architecture=2, sli=2, vgpu=4, confidential=2, cmp=2, wsl=3, supported=not levels
+        )
         return SimpleNamespace(count=2, chip=b"AD102", partition=0, **fine | dict(levels))
 
     for module in access, sampler:
@@ -144,7 +151,9 @@ def deadly_counter(deadly):
             tick()
             if deadly in job.counters:
                 crash()
-            return Collected({c: np.full((len(workload.layout.rows), 1), 7.0) for c in job.counters})
+            return Collected(
+                {c: np.full((len(workload.layout.rows), 1), 7.0) for c in job.counters}
+            )
 
         def plan(counters, repeat):
             return [Job("hardware", tuple(counters), 2, 1)]

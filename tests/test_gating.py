@@ -62,12 +62,20 @@ def nvidia(monkeypatch, tmp_path):
         ({"levels": {"wsl": 1}}, "wsl"),
         ({"mig": 1}, "mig"),
         # Where two hold, both are given.
-        ({"levels": {"architecture": 1}, "admin_only": 1}, "unsupported-architecture no-permission"),
+        (
+            {"levels": {"architecture": 1}, "admin_only": 1},
+            "unsupported-architecture no-permission",
+        ),
         ({"levels": {"sli": 1, "wsl": 1}}, "sli wsl"),
         ({"levels": {"sli": 1}, "admin_only": 1, "capabilities": SYS_ADMIN}, "sli"),
         ({"levels": {"sli": 1}, "admin_only": 1, "capabilities": PERFMON}, "sli"),
         (
-            {"statuses": {"EGL_LoadDriver": 15}, "admin_only": 1, "capabilities": PERFMON, "driver": "550.1"},
+            {
+                "statuses": {"EGL_LoadDriver": 15},
+                "admin_only": 1,
+                "capabilities": PERFMON,
+                "driver": "550.1",
+            },
             "old-driver no-permission",
         ),
     ],
@@ -92,8 +100,18 @@ def test_a_restriction_that_lets_this_process_in_is_no_cause(nvidia):
         (INTEL, {"admin_only": 1}, "other-gpu no-permission", "PRIME"),
         (SOFTWARE, {}, "other-gpu", "NVIDIA_DRIVER_CAPABILITIES=graphics"),
         (SOFTWARE | {"api": "opencl"}, {}, "other-gpu", "PYOPENCL_CTX"),
-        (SOFTWARE, {"failure": NO_LIBRARY, "cards": [(0x10DE, "nvidia")]}, "no-nvidia-driver", "--gpus"),
-        (INTEL, {"failure": NO_LIBRARY, "cards": [(0x10DE, "nouveau")]}, "no-nvidia-module", "install"),
+        (
+            SOFTWARE,
+            {"failure": NO_LIBRARY, "cards": [(0x10DE, "nvidia")]},
+            "no-nvidia-driver",
+            "--gpus",
+        ),
+        (
+            INTEL,
+            {"failure": NO_LIBRARY, "cards": [(0x10DE, "nouveau")]},
+            "no-nvidia-module",
+            "install",
+        ),
         (NVIDIA | {"uuid": "12" * 16}, {}, "unmatched-gpu", "nvidia-smi"),
         (NVIDIA | {"uuid": None}, {}, "unmatched-gpu", "nvidia-smi"),
     ],
@@ -145,7 +163,9 @@ def test_the_wrong_gpu_is_said_first(nvidia, saved):
     assert opened.warnings == [first.removeprefix("WRONG GPU: ")]
 
 
-@pytest.mark.parametrize(("display", "seconds", "warned"), [(1, 9, True), (0, 9, False), (1, 0, False)])
+@pytest.mark.parametrize(
+    ("display", "seconds", "warned"), [(1, 9, True), (0, 9, False), (1, 0, False)]
+)
 def test_a_long_range_on_a_gpu_with_a_display(display, seconds, warned, nvidia, saved, monkeypatch):
     nvidia(display=display)
     ticks = iter([0, 0, 0, seconds])  # each range reads the clock as it starts and as it ends

@@ -27,7 +27,9 @@ def options(command: ArgumentParser) -> None:
 
 def run(a: Namespace) -> int:
     found = examine(a.api, timeout=a.timeout)
-    write(json.dumps(found.as_json(), indent=2) + "\n" if a.format == "json" else doctor.render(found))
+    write(
+        json.dumps(found.as_json(), indent=2) + "\n" if a.format == "json" else doctor.render(found)
+    )
     for name, support in found.apis.items() if a.api is not None else ():
         for why in support.causes["timers"]:
             say(f"cannot time {APIS[name]}: {why}")
