@@ -1,10 +1,14 @@
-"""A program that is bound by its calls: `small_draws.py DRAWS FRAMES END`.
+"""A program that is bound by its calls: `small_draws.py DRAWS FRAMES END [CAPTURED]`.
 
-END is `finish` or `frame`. It prints the tenth percentile of its frame times, in nanoseconds.
+END is `finish`, `frame` or `swap`. It prints the tenth percentile of its frame times in
+nanoseconds, or else the time of frame CAPTURED, which it has RenderDoc capture if that is loaded.
 """
 
+import ctypes as ct
+import os
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import moderngl
@@ -17,17 +21,49 @@ void main() { gl_Position = vec4(place + vec2(gl_VertexID & 1, gl_VertexID >> 1)
 FRAGMENT = "#version 330\nout vec4 colour;\nvoid main() { colour = vec4(1); }"
 
 
-def main(draws: int, frames: int, end: str) -> None:
-    egl: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
-    context = moderngl.create_context(standalone=True, **egl)
+def renderdoc() -> tuple[Callable[[], object], Callable[[], object]]:
+    """What starts and what ends a capture, by their places in renderdoc_app.h."""
+    if "RENDERDOC_FILE" not in os.environ:
+        return (lambda: None), (lambda: None)
+    table = ct.POINTER(ct.c_size_t)()
+    ct.CDLL("librenderdoc.so").RENDERDOC_GetAPI(10400, ct.byref(table))
+    name, start, end = (ct.CFUNCTYPE(None)(table[place]) for place in (11, 19, 21))
+    name(os.environb[b"RENDERDOC_FILE"])
+    return (lambda: start(None, None)), (lambda: end(None, None))
+
+
+def opened(end: str) -> tuple[moderngl.Context, Callable[[], object]]:
+    """A context, and what ends a frame after its glFinish."""
+    libraries: dict[str, Any] = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    if end != "swap":
+        context = moderngl.create_context(standalone=True, backend="egl", **libraries)
+        return context, rangeprof.frame if end == "frame" else lambda: None
+    import glfw
+
+    glfw.init()
+    for hint, value in (
+        (glfw.CONTEXT_VERSION_MAJOR, 3),
+        (glfw.CONTEXT_VERSION_MINOR, 3),
+        (glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE),
+    ):
+        glfw.window_hint(hint, value)
+    glfw.make_context_current(window := glfw.create_window(64, 64, "", None, None))
+    return moderngl.create_context(libgl="libGL.so.1"), lambda: glfw.swap_buffers(window)
+
+
+def main(draws: int, frames: int, end: str, captured: int) -> None:
+    context, end_frame = opened(end)
+    start_capture, end_capture = renderdoc()
     target = context.framebuffer(context.texture((256, 256), 4))
     target.use()
     program = context.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT)
     place: Any = program["place"]
     triangle = context.vertex_array(program, [])
     times = []
-    for _ in range(frames):
+    for frame in range(1, frames + 1):
         start = time.perf_counter_ns()
+        if frame == captured:
+            start_capture()
         target.clear()
         for group in range(10):
             with context.debug_scope(f"group {group}"):
@@ -35,11 +71,12 @@ def main(draws: int, frames: int, end: str) -> None:
                     place.value = draw % 60 / 32 - 1, group / 6 - 1
                     triangle.render(vertices=3)
         context.finish()
-        if end == "frame":
-            rangeprof.frame()
+        end_frame()
+        if frame == captured:
+            end_capture()
         times.append(time.perf_counter_ns() - start)
-    print(sorted(times)[len(times) // 10])
+    print(times[captured - 1] if captured else sorted(times)[len(times) // 10])
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int((sys.argv[4:] or [0])[0]))

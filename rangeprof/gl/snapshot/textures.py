@@ -14,8 +14,9 @@ from .transfer import CHANNELS, FACES, Level, Scratch, bind, plain, sized_format
 _SAMPLING = (
     "TEXTURE_MIN_FILTER TEXTURE_MAG_FILTER TEXTURE_WRAP_S TEXTURE_WRAP_T TEXTURE_WRAP_R "
     "TEXTURE_MIN_LOD TEXTURE_MAX_LOD TEXTURE_LOD_BIAS TEXTURE_COMPARE_MODE TEXTURE_COMPARE_FUNC "
-    "TEXTURE_MAX_ANISOTROPY TEXTURE_CUBE_MAP_SEAMLESS 0x8A48 0x9366 0x80BF"
+    "TEXTURE_MAX_ANISOTROPY 0x8A48 0x9366 0x80BF"
 )
+_SEAMLESS = " TEXTURE_CUBE_MAP_SEAMLESS"
 _INTERPRETATION = (
     "TEXTURE_BASE_LEVEL TEXTURE_MAX_LEVEL TEXTURE_SWIZZLE_R TEXTURE_SWIZZLE_G TEXTURE_SWIZZLE_B "
     "TEXTURE_SWIZZLE_A DEPTH_STENCIL_TEXTURE_MODE DEPTH_TEXTURE_MODE GENERATE_MIPMAP"
@@ -128,7 +129,10 @@ def describe(
 def _parameters(reader: Reader, target: int, levels: list[Level]) -> None:
     reader.parameters("glTexParameteriv", "glGetTexParameteriv", (target,), 1, _INTERPRETATION)
     if target not in _MULTISAMPLE:
-        reader.parameters("glTexParameterfv", "glGetTexParameterfv", (target,), 1, _SAMPLING)
+        cube = target in (GL.TEXTURE_CUBE_MAP, GL.TEXTURE_CUBE_MAP_ARRAY)
+        reader.parameters(
+            "glTexParameterfv", "glGetTexParameterfv", (target,), 1, _SAMPLING + _SEAMLESS * cube
+        )
         whole = levels and levels[0].get(GL.TEXTURE_RED_TYPE) in (GL.INT, GL.UNSIGNED_INT)
         pair = (f"gl{verb}TexParameter{'Iiv' if whole else 'fv'}" for verb in ("", "Get"))
         reader.parameters(next(pair), next(pair), (target,), 4, "TEXTURE_BORDER_COLOR")
@@ -137,7 +141,7 @@ def _parameters(reader: Reader, target: int, levels: list[Level]) -> None:
 def describe_sampler(gl: Api, sampler: int) -> Resource:
     reader = Reader(gl)
     reader.calls = [fitted("glGenSamplers", (1,), [sampler])]
-    for count, names in (1, _SAMPLING), (4, "TEXTURE_BORDER_COLOR"):
+    for count, names in (1, _SAMPLING + _SEAMLESS), (4, "TEXTURE_BORDER_COLOR"):
         reader.parameters(
             "glSamplerParameterfv", "glGetSamplerParameterfv", (sampler,), count, names
         )
