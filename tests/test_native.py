@@ -67,7 +67,11 @@ def test_what_cannot_be_hooked_points_to_apitrace(width, machine, message, tmp_p
     (program := tmp_path / "game").write_bytes(header + struct.pack("<I52x", 1))
     program.chmod(0o755)
     run = cli("profile", "--", program)
-    assert (run.returncode, message in run.stderr, "[unhookable]. Record it with `apitrace" in run.stderr) == (
+    assert (
+        run.returncode,
+        message in run.stderr,
+        "[unhookable]. Record it with `apitrace" in run.stderr,
+    ) == (
         3,
         True,
         True,

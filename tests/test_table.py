@@ -8,8 +8,8 @@ from conftest import python
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangeprof.gl.hook.memory import Stubs
 from rangeprof.gl.capture import arming
+from rangeprof.gl.hook.memory import Stubs
 from rangeprof.gl.table import commands, generate, roles, sizes
 from rangeprof.gl.table import enums as GL
 from rangeprof.gl.table.pixels import Store, image_size
