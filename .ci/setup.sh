@@ -19,3 +19,4 @@ fi
 [ -x .venv/bin/pip ] || python3 -m venv .venv
 .venv/bin/pip install --quiet --disable-pip-version-check --editable "$2" >&2
 . .venv/bin/activate
+python -m compileall -q rangeprof  # an editable install leaves that to each run

@@ -2,12 +2,12 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-from speed import RANGEPROF, run, summary
-from tabulate import tabulate
+from timing import RANGEPROF, Row, run, summary
 
 PROGRAM = str(Path(__file__).with_name("live_programs.py"))
 LIVE = *RANGEPROF, "live", "-o", "/dev/null"
@@ -49,6 +49,6 @@ def demo() -> list[str]:
     return ["live: a frame of the deferred demo", "bare", *summary(pairs, "ms")]
 
 
-if __name__ == "__main__":
-    titles = ["work", "against", "theirs", "rangeprof", "ratio (quartiles)"]
-    print(tabulate([*per_range(), demo()], titles))
+def rows(folder: Path) -> Iterator[Row]:
+    yield from per_range()
+    yield demo()

@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import moderngl
@@ -42,13 +43,15 @@ def opened(end: str) -> tuple[moderngl.Context, Callable[[], object]]:
 
     glfw.init()
     for hint, value in (
+        (glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API),  # apitrace misses its GLX calls
         (glfw.CONTEXT_VERSION_MAJOR, 3),
         (glfw.CONTEXT_VERSION_MINOR, 3),
         (glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE),
     ):
         glfw.window_hint(hint, value)
     glfw.make_context_current(window := glfw.create_window(64, 64, "", None, None))
-    return moderngl.create_context(libgl="libGL.so.1"), lambda: glfw.swap_buffers(window)
+    moderngl.init_context(SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0))
+    return moderngl.get_context(), lambda: glfw.swap_buffers(window)
 
 
 def main(draws: int, frames: int, end: str, captured: int) -> None:

@@ -1,11 +1,9 @@
 """A Profile as tables for a terminal. Columns that do not fit go on in another table below."""
 
+import re
 import textwrap
 from itertools import groupby
 from typing import NamedTuple
-
-from tabulate import tabulate
-from wcwidth import wcswidth
 
 from ..model.counters import TIME, Counter
 from ..model.profile import Profile, Range
@@ -16,6 +14,16 @@ WIDTH = 100
 _MOST_NAME = 44
 _GAP = 2
 _BAR = 8
+_NARROW = re.compile("[ -~µ×±…─-▟]*")
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    if _NARROW.fullmatch(text):
+        return len(text)
+    from wcwidth import wcswidth  # which takes longer to load than most tables to print
+
+    return int(wcswidth(text))
 
 
 class Column(NamedTuple):
@@ -25,16 +33,23 @@ class Column(NamedTuple):
 
     @property
     def width(self) -> int:
-        measure = len if self.align == "right" else wcswidth
+        measure = len if self.align == "right" else _width
         return max(map(measure, [self.title, *self.cells]))
+
+    def lines(self) -> list[str]:
+        width = self.width
+        texts = self.title, "─" * width * bool(self.title), *self.cells
+        if self.align == "right":
+            return [text.rjust(width) for text in texts]
+        return [text + " " * (width - _width(text)) for text in texts]
 
 
 def _shortened(text: str, most: int) -> str:
     """From the middle, since names tend to differ at their ends."""
     keep = min(len(text), most)
-    while wcswidth(text) > most:
+    while _width(text) > most:
         short = f"{text[: keep // 2]}…{text[len(text) - keep // 2 :]}"
-        if wcswidth(short) <= most:
+        if _width(short) <= most:
             return short
         keep -= 1
     return text
@@ -61,8 +76,9 @@ def bar(share: float) -> str:
 def _columns(profile: Profile, counter: Counter) -> list[Column]:
     name, rows = counter.name, profile.ranges
     values = [row.values[name] for row in rows]
+    texts = {value: quantity(value, counter.unit) for value in set(values) if value is not None}
     cells = [
-        summary.mark(row.missing.get(name)) if value is None else quantity(value, counter.unit)
+        summary.mark(row.missing.get(name)) if value is None else texts[value]
         for row, value in zip(rows, values, strict=True)
     ]
     columns = [Column(safe(counter.label), cells)]
@@ -93,16 +109,9 @@ def _packed(groups: list[list[Column]], room: int) -> list[list[Column]]:
 
 
 def laid_out(columns: list[Column]) -> str:
-    # The titles go in as a row, since tabulate would widen each column for a header.
-    titles = [column.title for column in columns]
-    rules = ["─" * column.width * bool(column.title) for column in columns]
-    return tabulate(
-        [titles, rules, *zip(*(column.cells for column in columns), strict=True)],
-        tablefmt="plain",
-        colalign=[column.align for column in columns],
-        disable_numparse=True,
-        preserve_whitespace=True,
-    )
+    """Not by tabulate, which would take a second for 20,000 rows."""
+    rows = zip(*(column.lines() for column in columns), strict=True)
+    return "\n".join((" " * _GAP).join(row).rstrip() for row in rows)
 
 
 def render(profile: Profile) -> str:

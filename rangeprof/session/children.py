@@ -7,6 +7,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from ..model.errors import cannot
@@ -63,3 +65,10 @@ def stop(process: "subprocess.Popen[bytes]", *steps: tuple[int, float]) -> None:
         process.kill()
         with suppress(subprocess.TimeoutExpired):
             process.wait(_KILLED_S)
+
+
+@cache
+def load_meanwhile() -> None:
+    """What a result takes, while a child starts. With numpy, that takes about as long."""
+    for module in "engine.assembly", "engine.merging", "model.result", "report.table":
+        import_module(f"..{module}", __package__)

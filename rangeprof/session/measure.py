@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from ..engine.planning import Plan
 from ..model.apis import APIS
 from ..model.errors import CannotMeasureError, InputError, Interrupted
-from . import detect
 from .children import require_platform
 from .jobs import Jobs
 from .options import Options
@@ -85,6 +84,8 @@ def profile(
         if isinstance(target, Path) and asked.api not in (None, "opengl"):
             raise InputError(f"{target} holds an OpenGL frame, and none of {APIS[asked.api]}")
         if isinstance(target, Program):
+            from . import detect
+
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             found = detect.first_run(target, path, options, asked, feedback, jobs.worker())
             if not isinstance(found, Recorded):
@@ -118,9 +119,11 @@ def profile(
 
 
 def _counters(asked: Measurement) -> list[str]:
+    if not asked.explain:
+        return asked.counters
     from .explain import COUNTERS
 
-    return list(dict.fromkeys([*asked.counters, *COUNTERS * asked.explain]))
+    return list(dict.fromkeys([*asked.counters, *COUNTERS]))
 
 
 def _assembled(opened: Opened, planned: Plan, jobs: Jobs) -> Profile:

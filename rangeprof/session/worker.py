@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine import trail
 from ..model.errors import CannotMeasureError, RangeprofError, cannot, located
-from .children import die_with_parent, ending, python, stop
+from .children import die_with_parent, ending, load_meanwhile, python, stop
 
 if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
     from ..engine.interfaces import Collected
@@ -109,6 +109,7 @@ class Worker:
         try:
             if request:
                 self._connection.send(request)
+                load_meanwhile()
             message: tuple[str, Any] = self._connection.recv()
         except BlockingIOError:
             raise cannot("timed-out", f"the replay hung for {self._timeout:g} s") from None

@@ -1,5 +1,6 @@
 """Snapshots of the current context: its share group's objects, its own, and its state."""
 
+import ctypes as ct
 from collections.abc import Iterator
 
 from ..api import Api
@@ -17,16 +18,17 @@ OUTPUT_KINDS = "buffer", "texture", "renderbuffer", "window"  # those that a GPU
 # refuses a frame that uses an object beyond the search.
 _GAP = 4096
 _HIGHEST_NAME = 1 << 22
+_BARE_TEST = ct.PYFUNCTYPE(ct.c_uint8)  # without argument types, ctypes calls three times as fast
 
 
 def existing(gl: Api, kind: str) -> Iterator[int]:
     with gl.temporary(kind, "Gen") as fresh:
         end = min(fresh, _HIGHEST_NAME) + _GAP
-    exists, name = getattr(gl, f"glIs{CLASSES[kind][0]}"), 0
-    while (name := name + 1) < end:
-        if exists(name):
-            end = max(end, name + _GAP)
-            yield name
+    exists, start = _BARE_TEST(gl.address(f"glIs{CLASSES[kind][0]}")), 1
+    while start < end:
+        found = list(filter(exists, range(start, end)))
+        yield from found
+        start, end = end, max(found, default=0) + _GAP
 
 
 def contents(gl: Api, key: Key, surface: dict[str, int] | None, keep: Keep) -> list[Call]:

@@ -13,9 +13,10 @@ from ..rpcap import Keep
 from ..shaders import own_program, using
 from ..table import enums as GL
 from ..table.commands import Call
+from ..table.pixels import Store, image_size
 from . import buffers
 from .shared import UnfaithfulError
-from .transfer import Level, bind, plain
+from .transfer import Level, bind, plain, pointer
 
 BLIT_STATE = GL.SCISSOR_TEST, GL.FRAMEBUFFER_SRGB, GL.RASTERIZER_DISCARD
 _COLOUR, _DEPTH, _STENCIL = GL.COLOR_BUFFER_BIT, GL.DEPTH_BUFFER_BIT, GL.STENCIL_BUFFER_BIT
@@ -24,6 +25,11 @@ _ATTACHMENTS = {
     _DEPTH: GL.DEPTH_ATTACHMENT,
     _STENCIL: GL.STENCIL_ATTACHMENT,
     _DEPTH | _STENCIL: GL.DEPTH_STENCIL_ATTACHMENT,
+}
+_PLAIN_WINDOWS = {
+    GL.RGB8: (GL.RGB, GL.UNSIGNED_BYTE),
+    GL.RGBA8: (GL.RGBA, GL.UNSIGNED_BYTE),
+    GL.DEPTH24_STENCIL8: (GL.DEPTH_STENCIL, GL.UNSIGNED_INT_24_8),
 }
 
 
@@ -45,8 +51,7 @@ def surface_contents(gl: Api, surface: Surface, keep: Keep) -> list[Call]:
         # Reading samples takes a program of ours, and switching to it would destroy this one.
         raise UnfaithfulError("glDeleteProgram deleted the program that is in use")
     with closing(Stage(gl, surface)) as stage:
-        stage.pull(surface.name)
-        layout, kind, data = stage.read()
+        layout, kind, data = stage.read_through(surface.name)
     return [("@surface", *surface, layout, kind, keep(data))]
 
 
@@ -129,6 +134,22 @@ class Stage:
         if not self._copied(name, 1):
             with self._outside(name) as framebuffer:
                 self._blit(framebuffer, self._framebuffer)
+
+    def read_through(self, name: int) -> tuple[int, int, bytearray]:
+        """`pull` and `read`. A plain window is read at once, as a blit has a shader to compile."""
+        gl, surface = self._gl, self._surface
+        if surface.kind != "window" or surface.samples or surface.format not in _PLAIN_WINDOWS:
+            self.pull(name)
+            return self.read()
+        layout, kind = _PLAIN_WINDOWS[surface.format]
+        data = bytearray(image_size(layout, kind, (surface.width, surface.height), Store()))
+        with self._outside(name), plain(gl, "PACK"):
+            gl.errors()
+            gl.glReadPixels(0, 0, surface.width, surface.height, layout, kind, pointer(data))
+        if gl.errors():  # in ES, which reads few formats
+            self.pull(name)
+            return self.read()
+        return layout, kind, data
 
     def push(self, name: int) -> None:
         """For a replay only: it leaves the window's draw buffer changed."""
