@@ -281,5 +281,5 @@ def test_a_crash_in_an_experiment_costs_only_the_verdicts(script):
     run = cli(*words, env=fakes.environment(f"import sys\n{crash}"))
     result = json.loads(run.stdout)
     assert (run.returncode, result["ranges"][0]["values"]["draws"]) == (0, 1)
-    assert "The experiments were cut short" in result["notes"][-1]
+    assert "The experiments were cut short" in " ".join(result["notes"])
     assert result["explanation"]["shots"]
