@@ -129,6 +129,7 @@ def test_bad_usage(words, complaint, tmp_path):
 def test_instructions_are_compared_on_a_gpu(script):
     program = script(PASSES)
     result = rangeprof.check([program, "100"], [program, "110"], COUNTS)
+    assert not result.unavailable
     verdicts = [result[name].findings["instructions"].verdict for name in ("dear", "other")]
     assert verdicts == ["regressed", "within budget"]
 

@@ -1,5 +1,6 @@
 """The CPU that a software renderer runs on."""
 
+import ctypes as ct
 import os
 import re
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _THREAD_CLOCK = 6  # in a clock's id, below the thread's: as pthread_getcpuclockid makes it
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # of mallopt
 
 
 def cpu() -> dict[str, Any]:
@@ -35,3 +37,13 @@ def cpu_clock() -> Callable[[], int]:
     """Of all threads. The process's own clock lags by up to a tick for each that is running."""
     threads = [~int(task) << 3 | _THREAD_CLOCK for task in os.listdir("/proc/self/task")]
     return lambda: sum(map(time.clock_gettime_ns, threads))
+
+
+def keep_memory() -> None:
+    """Whether llvmpipe's bins are handed back after a replay, to be faulted in again, is chance.
+
+    It makes many small draws take up to three times as long.
+    """
+    libc = ct.CDLL(None)
+    libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
+    libc.mallopt(_MMAP_THRESHOLD, 32 << 20)

@@ -51,6 +51,7 @@ class Stopwatch:
         self._stamps = Stamps(frame, frame.filler) if frame.filler else None
         if not self._stamps:
             spread_rasterisers()
+            host.keep_memory()
             frame.run(lambda boundary: frame.finish())  # which compiles; on a GPU the stamps have
             self._clock = cpu_clock() if host.counts_cpu_time() else time.perf_counter_ns
 
