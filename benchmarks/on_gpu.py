@@ -18,7 +18,7 @@ _DRAWS, _FRAMES = 2000, 200
 
 
 def _opened(folder: Path, *words: object) -> Replay:
-    capture = rangeprof.capture(list(map(str, words)), folder / "frame.rpcap", frame_end="readback")
+    capture = rangeprof.capture(list(map(str, words)), folder / "frame.rpcap")
     replay = Replay(lambda: None)
     replay.open(str(capture), "range", None, None)
     return replay

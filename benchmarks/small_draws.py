@@ -35,9 +35,9 @@ def renderdoc() -> tuple[Callable[[], object], Callable[[], object]]:
 
 def opened(end: str) -> tuple[moderngl.Context, Callable[[], object]]:
     """A context, and what ends a frame after its glFinish."""
-    libraries: dict[str, Any] = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    egl: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
     if end != "swap":
-        context = moderngl.create_context(standalone=True, backend="egl", **libraries)
+        context = moderngl.create_context(standalone=True, **egl)
         return context, rangeprof.frame if end == "frame" else lambda: None
     import glfw
 
@@ -50,7 +50,9 @@ def opened(end: str) -> tuple[moderngl.Context, Callable[[], object]]:
     ):
         glfw.window_hint(hint, value)
     glfw.make_context_current(window := glfw.create_window(64, 64, "", None, None))
-    moderngl.init_context(SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0))
+    moderngl.init_context(
+        SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0)
+    )
     return moderngl.get_context(), lambda: glfw.swap_buffers(window)
 
 
@@ -82,4 +84,4 @@ def main(draws: int, frames: int, end: str, captured: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int((sys.argv[4:] or [0])[0]))
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int((sys.argv[4:] or ["0"])[0]))

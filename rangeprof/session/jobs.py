@@ -12,7 +12,7 @@ from .worker import Worker
 
 if TYPE_CHECKING:
     from ..gl.replay.verify import Outputs
-    from .replay import Opened
+    from .opened import Opened
 
 _SECOND_TRIES = 4  # in a whole run
 _SUBJECTS = {"timer": "the times", "statistics": "the statistics", "hardware": "hardware counters"}

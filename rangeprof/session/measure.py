@@ -22,7 +22,7 @@ from .worker import Worker
 if TYPE_CHECKING:
     from ..gl.replay.verify import Outputs
     from ..model.profile import Profile
-    from .replay import Opened
+    from .opened import Opened
 
 
 class Feedback(Protocol):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..engine import planning
 from ..engine.interfaces import Collected, Job, Source
@@ -28,22 +28,12 @@ from ..nvidia import access, watchdog
 from ..nvidia.device import Gpu
 from ..nvidia.formulas import named
 from ..nvidia.source import HardwareSource
+from .opened import Opened
 
 _KEEP_COST = 0.1  # of the time, at most, for handing finished repeats to the parent
 _MOVED = 0.95  # of the fastest clock, under which a slower one is worth a note
 # What a capture with senseless calls or arguments raises.
 _UNSOUND = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ct.ArgumentError
-
-
-class Opened(NamedTuple):
-    device: dict[str, Any]
-    frame: dict[str, Any]
-    captured_on: str | None  # if that is another device
-    ranges: list[Range]
-    notes: list[str]
-    outputs: Outputs
-    first_difference: tuple[str, ...] | None  # the range after which they are not the original's
-    warnings: list[str]  # to be given before the passes
 
 
 def _nothing() -> rpcap.Capture:

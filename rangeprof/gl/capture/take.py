@@ -177,7 +177,9 @@ class Take:
 def _check_used(resources: dict[Key, Resource], calls: list[Call], state: list[Call]) -> None:
     """An object that could not be read matters only if the frame can reach it."""
     held = (names.all_references(each.build) for each in resources.values())
-    if not any(each.fault for each in resources.values()) and resources.keys() >= set().union(*held):
+    if not any(each.fault for each in resources.values()) and resources.keys() >= set().union(
+        *held
+    ):
         return
     reached = (names.all_references(calls) | names.all_references(state)) & resources.keys()
     reached.add(("vertex_array", 0))

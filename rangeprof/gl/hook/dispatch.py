@@ -10,6 +10,7 @@ from ..api import Api
 from ..table import commands
 from ..table.commands import Command
 from . import gates
+from .lazy import LazyEntries
 from .memory import DispatchTable, Stubs, address_of
 
 Handler = Callable[..., Any]
@@ -74,18 +75,19 @@ class Dispatch:
         vendor.table.install(vendor.images[self._armed if self._armed in vendor.images else names])
 
     def _entries(self, vendor: _Vendor, names: list[str]) -> list[int]:
-        found = list(map(commands.command, names))
-        callbacks = [
-            command.prototype(self._make_handler(command, getattr(vendor.api, name)))
-            for name, command in zip(names, found, strict=True)
-        ]
-        vendor.callbacks += callbacks
-        handlers = list(map(address_of, callbacks))
+        def handler(index: int) -> int:
+            command, real = commands.command(names[index]), getattr(vendor.api, names[index])
+            vendor.callbacks.append(
+                callback := command.prototype(self._make_handler(command, real))
+            )
+            return address_of(callback)
+
+        drivers = list(map(vendor.api.address, names))
+        vendor.callbacks.append(handlers := LazyEntries(drivers, handler))
         if not self._gate_of:
-            return handlers
-        parts = zip(
-            map(self._gate_of, found), map(vendor.api.address, names), handlers, strict=True
-        )
+            return list(handlers.addresses)
+        fields = map(self._gate_of, map(commands.command, names))
+        parts = zip(fields, drivers, handlers.addresses, strict=True)
         return gates.build([gates.Gate(*gate, driver, handler) for gate, driver, handler in parts])
 
     def _check(self, vendor: _Vendor) -> None:

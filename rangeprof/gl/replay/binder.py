@@ -4,7 +4,7 @@ import ctypes as ct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from operator import index as integer
 from typing import Any
 
@@ -23,6 +23,7 @@ Op = tuple[Callable[..., Any], tuple[Any, ...]]
 # Without argument types, and keeping the GIL, ctypes makes its fastest calls.
 _BARE = ct.PYFUNCTYPE(None)
 _NO_OBJECT = UNLINKED
+_REMEMBERED = 4096
 _MOST_READBACK = 8 << 30
 
 
@@ -91,8 +92,6 @@ class Binder:
         adjust, naming = self._adjustment(called), names.takes_names(called)
 
         def bind(args: Call) -> Op:
-            if adjust:
-                args = adjust(args)
             ready = [convert(value) for convert, value in zip(converters, args, strict=True)]
             for index, kind in names.name_arguments(called, args) if naming else ():
                 if isinstance(args[index], int):
@@ -103,7 +102,10 @@ class Binder:
                 self._kept.append(ready[-1])
             return function, tuple(ready)
 
-        return bind
+        # A frame makes the same few calls over and over. Floats that are equal may yet differ.
+        plain = all(each.type in "bBhHiIqQ" for each in called.parameters)
+        ready = lru_cache(_REMEMBERED)(bind) if plain else bind
+        return (lambda args: ready(adjust(args))) if adjust else ready
 
     def _converter(self, parameter: Parameter) -> Callable[[Any], Any]:
         if parameter.output:

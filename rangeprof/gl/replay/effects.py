@@ -57,13 +57,16 @@ class Effects:
     ) -> None:
         """One that is to be written `again` keeps its stage, so that a blit will do."""
         stage = self._stages.get((surface, id(data)))
+        # Mesa stores a window upside down. Given its rows so, it copies and compiles no shader.
+        flip = surface.kind == "window" and not surface.samples
         if stage is None:
             stage = Stage(self._gl, surface)
-            stage.write(layout, kind, data)
+            rows = np.frombuffer(data, np.uint8).reshape(surface.height if flip else 1, -1)
+            stage.write(layout, kind, rows[::-1].tobytes() if flip else data)
             if surface.samples and surface.format in _ROUNDED:
                 _correct_depth(stage, data, surface.width * surface.height * surface.samples)
         with self._windows.holding(*surface[:2]):
-            stage.push(name.value)
+            stage.push(name.value, flip)
         if again:
             self._stages[surface, id(data)] = stage
         else:

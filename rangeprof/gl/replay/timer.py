@@ -148,7 +148,9 @@ class Timer:
         """Many boundaries lengthen a frame, so each level of parents is then also timed alone."""
         frame, levels = self._frame, self._frame.layout.parent_levels()
         frame.restore()  # a warm-up, after the checked run that has compiled the shaders
-        frame.run(lambda boundary: frame.finish() if boundary < _WARM and not frame.filler else None)
+        frame.run(
+            lambda boundary: frame.finish() if boundary < _WARM and not frame.filler else None
+        )
         cuts = ([frame.layout.rows[i] for i in sorted({0, *level})] for level in levels)
         alone = (Frame(frame.player, Layout(rows, []), frame.filler, frame.trail) for rows in cuts)
         tiers = [_Series(each) for each in (frame, *alone)]

@@ -111,9 +111,11 @@ class Stage:
                 gl.glNamedFramebufferTextureLayer(framebuffer, attachment, name, 0, surface.layer)
             yield framebuffer
 
-    def _blit(self, source: int, destination: int) -> None:
-        area = 0, 0, self._surface.width, self._surface.height
-        self._gl.glBlitNamedFramebuffer(source, destination, *area, *area, self._mask, GL.NEAREST)
+    def _blit(self, source: int, destination: int, upside_down: bool = False) -> None:
+        *_, width, height, _, _ = self._surface
+        whole = 0, 0, width, height
+        area = (0, height, width, 0) if upside_down else whole
+        self._gl.glBlitNamedFramebuffer(source, destination, *whole, *area, self._mask, GL.NEAREST)
 
     def _copied(self, name: int, direction: int) -> bool:
         """A copy is exact where a blit may round depth, but takes no window or unsized format."""
@@ -151,13 +153,13 @@ class Stage:
             return self.read()
         return layout, kind, data
 
-    def push(self, name: int) -> None:
+    def push(self, name: int, upside_down: bool) -> None:
         """For a replay only: it leaves the window's draw buffer changed."""
         if not self._copied(name, -1):
             with self._outside(name) as framebuffer:
                 if not framebuffer:
                     self._gl.glNamedFramebufferDrawBuffer(0, window_buffer(self._gl))
-                self._blit(self._framebuffer, framebuffer)
+                self._blit(self._framebuffer, framebuffer, upside_down)
 
     def _planes(self) -> list[tuple[str, int]]:
         """How each part of a multisample stage is packed, and its 32-bit words per texel."""
