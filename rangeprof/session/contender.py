@@ -17,7 +17,7 @@ from . import measure
 from .worker import Worker
 
 if TYPE_CHECKING:
-    from .replay import Opened
+    from .opened import Opened
 
 
 class Captured(NamedTuple):
