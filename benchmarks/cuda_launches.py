@@ -2,8 +2,10 @@
 
 import statistics
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
-from speed import RANGEPROF, seconds
+from timing import RANGEPROF, Row, seconds, summary
 
 LAUNCHES, ROUNDS = 200, 5
 _SOURCE = 'extern "C" __global__ void twice(float *x) { x[blockIdx.x * 256 + threadIdx.x] *= 2; }'
@@ -21,17 +23,17 @@ def program() -> None:
     print("done")
 
 
-def main() -> None:
-    words = __file__, "program"
-    plain = sys.executable, *words
-    profiled = *RANGEPROF, "profile", "--by", "draw", "--counters", _OURS, *words
+def rows(folder: Path) -> Iterator[Row]:
+    """Nsight Compute runs once: it adds several times the program's own time, and its noise."""
+    plain = sys.executable, __file__
+    profiled = *RANGEPROF, "profile", "--by", "draw", "--counters", _OURS, __file__
     seconds(*profiled)  # which compiles the kernel
     pairs = [(seconds(*plain), seconds(*profiled)) for _ in range(ROUNDS)]
-    bare, ours = map(statistics.median, zip(*pairs, strict=True))
     theirs = seconds("ncu", "--clock-control", "none", "--metrics", _THEIRS, *plain)
-    print(f"The program takes {bare:.2f} s. rangeprof adds {ours - bare:.2f} s, and Nsight Compute")
-    print(f"adds {theirs - bare:.2f} s: {(theirs - bare) / (ours - bare):.1f} times as much.")
+    theirs -= statistics.median(bare for bare, _ in pairs)
+    added = [(theirs, ours - bare) for bare, ours in pairs]
+    yield [f"time added to {LAUNCHES} CUDA launches", "Nsight Compute", *summary(added, "s")]
 
 
 if __name__ == "__main__":
-    program() if sys.argv[1:] == ["program"] else main()
+    program()

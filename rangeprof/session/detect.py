@@ -17,10 +17,11 @@ from ..model.apis import APIS
 from ..model.errors import CannotMeasureError
 from ..model.reasons import Reason, reason
 from . import rerun
+from .children import load_meanwhile
 from .launch import Running, launched
 from .options import Options
 from .program import Recorded, record
-from .run import Run, load_meanwhile
+from .run import Run
 from .target import Program
 from .watcher import KEY
 from .worker import Worker

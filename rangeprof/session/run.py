@@ -6,14 +6,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from importlib import import_module
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 from ..engine.commands import Frame
 from ..model.errors import CannotMeasureError, InputError, cannot
 from ..model.reasons import Reason
-from .children import ending
+from .children import ending, load_meanwhile
 from .launch import Running
 from .options import Options
 from .program import GRACE_S
@@ -23,12 +22,6 @@ _WATCHER = "rangeprof.session.watcher:Watcher"
 _IDLE_S = 10.0  # without a command, after which the latest frame is taken
 _SAME_CTRL_C_S = 0.5  # for the program to show that the terminal has interrupted it too
 _EXIT_S = 10.0  # for an interrupted program to hand over what it has
-
-
-def load_meanwhile() -> None:
-    """While the program starts. With numpy and the table's libraries, these take as long."""
-    for module in "engine.assembly", "engine.merging", "model.result", "report.table":
-        import_module(f"..{module}", __package__)
 
 
 class Host(Protocol):
