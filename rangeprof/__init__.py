@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .session.inprogram import Session
     from .session.sampling import Sampler
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CannotMeasureError",
     "Comparison",
