@@ -10,8 +10,11 @@ from types import SimpleNamespace
 from fakes import in_process
 
 
-def sampler(tally, chip="GH100", noise=0):
-    """Every metric reads as the threads that have run, and is in the pass that its place says."""
+def sampler(tally, chip="GH100", noise=0, clears_at=None):
+    """Every metric reads as the threads that have run, and is in the pass that its place says.
+
+    Once `clears_at` threads have run, the driver keeps clearing memory.
+    """
     if not in_process("worker"):
         return
     from rangeprof.nvidia import access, catalogue, sampler
@@ -25,6 +28,8 @@ def sampler(tally, chip="GH100", noise=0):
         def trigger():
             now = int.from_bytes(Path(tally).read_bytes(), "little"), time.monotonic_ns()
             windows.append(dict.fromkeys(own, now[0] - last[0] + noise) | {"ns": now[1] - last[1]})
+            if now[0] == last[0] == clears_at:
+                windows[-1] |= {metric: 1e9 for metric in own if "dram__bytes" in metric}
             last[:] = now
 
         yield trigger

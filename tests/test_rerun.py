@@ -72,6 +72,11 @@ def test_a_run_that_dies_costs_only_its_own_counters(simulate):
     )
 
 
+def test_memory_that_is_cleared_at_the_end_is_not_taken_for_idle_traffic(simulate):
+    _, profile, _ = simulate("same", sampler=f"clears_at={TOTAL}")
+    assert profile[()].values["dram_write_bytes"] == TOTAL
+
+
 def test_a_gpu_that_is_never_idle_gives_no_counts(simulate):
     _, profile, _ = simulate("frames", sampler="noise=5")
     assert profile.unavailable["instructions"].code == "gpu-shared"

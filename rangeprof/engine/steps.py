@@ -1,7 +1,7 @@
 """From the counters that were asked for to the runs of a program that collect them."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..model.counters import PORTABLE, PRESETS, TIME, Counter
 from ..model.reasons import Reason, reason
@@ -23,6 +23,14 @@ class Step(NamedTuple):
     sampled: int | None = None  # the sampler's pass
     patched: bool = False
     repeat: int = 0
+
+
+class Offer(NamedTuple):
+    """What a device's hardware counters can give."""
+
+    counters: dict[str, Counter | Reason]
+    passes: int
+    described: dict[str, Any]  # to add to the device's own description
 
 
 class _Listed:

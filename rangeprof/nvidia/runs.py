@@ -5,11 +5,12 @@ The sampler sees the whole device, so it works from outside the program, which l
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..engine.interfaces import Collected
+from ..engine.steps import Offer
 from ..model.counters import Counter
 from ..model.errors import CannotMeasureError, cannot
 from ..model.reasons import Reason, reason
@@ -24,14 +25,6 @@ from .windows import EMPTY, Sample
 
 _LOADER = "CUDA"  # which serves OpenCL and Vulkan too, and needs no EGL
 _LONG_COMMANDS = 64 << 20  # of record buffer, for the counters that wrap while one runs
-
-
-class Offer(NamedTuple):
-    """What a device's counters can give."""
-
-    counters: dict[str, Counter | Reason]
-    passes: int
-    described: dict[str, Any]  # to add to the device's own description
 
 
 class _Repeat:
@@ -132,17 +125,17 @@ class RunSampler:
         slots.pause(surely=True)
         if not rows:
             return
-        if slots.crowded:
+        if not slots.rests:
+            raise cannot("sampler-failed", "no empty window came back")
+        if slots.crowded or (idle := min(slots.rests)).shaders or idle.memory:
             raise cannot("gpu-shared")
-        if not slots.rested:
-            raise cannot("cannot-wait", "the frame ended with work that was held back")
-        self._disturbed |= slots.disturbed
+        self._disturbed |= any(rest.shaders for rest in slots.rests)
         if repeat not in self._repeats:
             images = sampler.Images(self._found.device, self._schedule)
             self._repeats[repeat] = _Repeat(images, len(rows))
         kept, pairs = self._repeats[repeat], []
         durations = np.full(len(kept.windows), np.nan)
-        for row, members in enumerate([*rows, *([-1 - each] for each in range(len(EMPTY)))]):
+        for row, members in enumerate([*rows, *([slot] for slot in idle.slots)]):
             if isinstance(members, Reason):
                 kept.gaps[row] = members
             elif lost := slots.lost.keys() & members:
@@ -152,7 +145,7 @@ class RunSampler:
                 kept.windows[row] = len(members)
                 durations[row] = sum(slots.durations[slot] for slot in set(members))
         slots.add_to(kept.sums, pairs)
-        kept.holder.update(dict.fromkeys(slots.holds, len(kept.durations)))
+        kept.holder.update(dict.fromkeys(idle.metrics, len(kept.durations)))
         kept.durations.append(durations)
 
     def _sample(self, kept: _Repeat) -> Sample:

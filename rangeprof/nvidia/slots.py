@@ -8,7 +8,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from math import isnan
+from typing import NamedTuple
+
+import numpy as np
 
 from . import sampler
 from .catalogue import Catalogue, Schedule
@@ -19,11 +21,22 @@ WINDOWS = 512  # to one decoding
 _BLOCK = 32  # slots to an image
 _MOST_BYTES = 1 << 30  # of all slots
 _RECENT_S = 2e-3  # for which the end of one command's window can start that of its repetition
-_TRIES = 3  # for empty windows that nothing else has used
+_TRIES, _RETRY_S = 3, 0.05  # for a rest in which nothing else uses the GPU
+_IDLE_BYTES_PER_NS = 20  # more than the sampler and displays use, and less than a copy engine
+
+
+class Rest(NamedTuple):
+    """The least of these is the best picture of an idle GPU."""
+
+    shaders: bool  # ran meanwhile
+    memory: bool  # was in use: the driver clears what a program frees, in its own time
+    ticks: float  # a measure of all that was counted
+    slots: list[int]
+    metrics: list[str]  # those that this pass alone gives
 
 
 class Slots:
-    """The empty windows are slots -1, -2 and so on."""
+    """Each rest, a series of empty windows, has a block of negative slots."""
 
     def __init__(self, device: int, chip: Catalogue, schedule: Schedule, index: int) -> None:
         self._device, self._chip, self._schedule, self.index = device, chip, schedule, index
@@ -37,9 +50,9 @@ class Slots:
         self._open = False
         self.durations: dict[int, float] = defaultdict(float)
         self.lost: dict[int, str] = {}  # slots that lack a window, and why
-        self.holds: list[str] = []  # the metrics that this pass alone gives
-        self.disturbed = False  # another process was seen
-        self.crowded = False  # and would not go away
+        self._begun = 0  # rests
+        self.rests: list[Rest] = []
+        self.crowded = False  # another process would not go away
 
     def _fire(self, owner: int | None) -> None:
         if self._trigger is None:
@@ -50,6 +63,8 @@ class Slots:
         self._triggered_at = time.monotonic()
 
     def open(self, repeats: bool) -> None:
+        if not self._begun:
+            self._idle()
         if not (repeats and self._trigger and time.monotonic() - self._triggered_at < _RECENT_S):
             self._fire(None)
         self._open = True
@@ -68,8 +83,7 @@ class Slots:
             self._open = False
             self._decode()
 
-    def _decode(self) -> sampler.Image | None:
-        """It adds up the commands' windows, and leaves the empty ones in the image."""
+    def _decode(self) -> None:
         self._sampling.close()
         self._trigger, owners, self._owners = None, self._owners, []
         pairs = [(slot, window) for window, slot in enumerate(owners) if slot is not None]
@@ -78,9 +92,9 @@ class Slots:
             sampler.decode(self._device, image, len(owners))
         except sampler.LostSamplesError as error:
             self.lost.update((slot, str(error)) for slot, _ in pairs)
-            return None
+            return
         self._add(image, pairs)
-        return image
+        self.rests += [self._judged(slot) for slot, _ in pairs if slot < 0 and not slot % _BLOCK]
 
     def _add(self, image: sampler.Image, pairs: list[tuple[int, int]]) -> None:
         for slot, window in pairs:
@@ -91,29 +105,33 @@ class Slots:
                 self._blocks[block] = sampler.Sums(images, _BLOCK)
             self._blocks[block].add(image, members)
 
+    def _idle(self) -> None:
+        self._begun += 1
+        self._fire(None)
+        for slot, seconds in enumerate(EMPTY, -_BLOCK * self._begun):
+            time.sleep(seconds)
+            self._fire(slot)
+
+    def _judged(self, first: int) -> Rest:
+        slots, metrics = list(range(first, first + len(EMPTY))), self._schedule.metrics
+        image = self._blocks[first // _BLOCK].image
+        totals = np.sum(self._chip.evaluate(metrics, image, range(len(slots))), axis=0)
+        found = {m: total for m, total in zip(metrics, totals, strict=True) if not np.isnan(total)}
+        most = _IDLE_BYTES_PER_NS * sum(self.durations[slot] for slot in slots)
+        memory = any(total > most for metric, total in found.items() if "dram__bytes" in metric)
+        ticks = float(np.log1p(list(found.values())).sum())
+        return Rest(bool(found.get(WITNESS, 0) > 0), memory, ticks, slots, list(found))
+
     def rest(self) -> None:
         """With the GPU drained: learn what ticks anyway, and whether another process is busy."""
-        metrics, self._open = self._schedule.metrics, False
-        for tries_left in reversed(range(_TRIES)):
-            self._fire(None)
-            windows = range(len(self._owners), len(self._owners) + len(EMPTY))
-            for seconds in EMPTY:
-                time.sleep(seconds)
-                self._fire(None)
-            if (image := self._decode()) is None:
-                continue
-            values = self._chip.evaluate(metrics, image, windows)
-            if any(each[metrics.index(WITNESS)] > 0 for each in values):
-                self.disturbed, self.crowded = True, self.crowded or not tries_left
-                continue
-            if not self.rested:
-                self.holds = [m for m, v in zip(metrics, values[0], strict=True) if not isnan(v)]
-                self._add(image, [(-1 - number, window) for number, window in enumerate(windows)])
-            return
-
-    @property
-    def rested(self) -> bool:
-        return -1 in self.durations
+        self._open = False
+        for attempt in range(_TRIES):
+            time.sleep(_RETRY_S * attempt)
+            self._idle()
+            self._decode()
+            if self.rests and not self.rests[-1].shaders and not min(self.rests).memory:
+                return
+        self.crowded = bool(self.rests)
 
     def add_to(self, sums: sampler.Sums, pairs: Iterable[tuple[int, int]]) -> None:
         """Add each (slot, sample of `sums`)."""
