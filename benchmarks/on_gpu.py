@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from timing import ROOT, SMALL_DRAWS, Row, run, summary
@@ -50,12 +51,14 @@ def replay_rate(folder: Path) -> Iterator[Row]:
 def hardware_pass(folder: Path) -> Iterator[Row]:
     replay = _opened(folder, ROOT / "tests" / "programs" / "known.py", "many", 1000)
     counters = [name for name in PRESETS["overview"] if PORTABLE[name].source == "hardware"]
-    pairs = []
-    for job in replay.plan(counters, 1).jobs * 3:
-        start = time.perf_counter()
+    pairs, ends = [], list[float]()
+    replay.tick = lambda: ends.append(time.perf_counter())
+    for job in replay.plan(counters, 3).jobs:
+        ends[:] = [time.perf_counter()]
         replay.collect(job)
         # Each pass over the ranges has a brief one beside it, for the frame as a whole.
-        pairs.append((0.5, (time.perf_counter() - start) / (job.passes / 2)))
+        lengths = sorted(end - start for start, end in pairwise(ends))
+        pairs += [(0.5, length) for length in lengths[len(lengths) // 2 :]]
     yield ["a hardware pass over 1,000 ranges", "the goal", *summary(pairs, "s")]
 
 

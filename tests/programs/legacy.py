@@ -119,6 +119,7 @@ def direct_state_access_extension():
     glBindBuffer(GL_ARRAY_BUFFER, corners), glVertexPointer(2, GL_FLOAT, 0, None)
     glTexCoordPointer(2, GL_FLOAT, 0, None)
     glEnableClientState(GL_VERTEX_ARRAY), glEnableClientState(GL_TEXTURE_COORD_ARRAY)
+    glDrawArrays(GL_TRIANGLES, 0, 6), glFinish()  # NVIDIA loses an update that comes before this
 
     def frame(n):
         raw("glMatrixLoadfEXT", GL_MODELVIEW, np.diag([1, n / 4, 1, 1]).astype("f4"))
