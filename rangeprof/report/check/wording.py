@@ -172,7 +172,7 @@ def conclusion(comparison: Comparison) -> str:
     """One line, which names the innermost ranges of each verdict that matters."""
     parts = []
     for verdict in REGRESSED, INCONCLUSIVE, IMPROVED, NEW, GONE:
-        inner = _within(comparison, verdict)
+        inner = _within(comparison, verdict) | _within(comparison, REGRESSED)
         if found := [o for o in comparison.ranges if o.verdict == verdict and o.path not in inner]:
             parts.append(f"{verdict.capitalize()}: {_listed(found)}.")
     if comparison.missing:
