@@ -8,7 +8,7 @@ import sys
 import sysconfig
 
 import pytest
-from conftest import KNOWN, cli
+from conftest import KNOWN, PROGRAMS, cli
 
 import rangeprof
 
@@ -49,6 +49,24 @@ def test_a_native_program_without_a_display():
 def test_what_a_stopped_script_had_started_is_stopped_too():
     run = cli("profile", "--timeout", 2, "--", "sh", "-c", "sleep 999 & wait")
     assert "[timed-out]" in run.stderr  # which could not be read while `sleep` held the pipe
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+@pytest.mark.parametrize("way", ["font", "flush", "fork"])
+def test_a_c_program(way, display, tmp_path):
+    linking = "-Wl,-z,now", "-l:libGL.so.1", "-l:libX11.so.6"
+    subprocess.run(["cc", PROGRAMS / "on_x.c", "-o", tmp_path / "on_x", *linking], check=True)
+    counters = "draws,samples_passed"
+    profile = rangeprof.profile([tmp_path / "on_x", way], frame=4, counters=counters, timeout=60)
+    assert profile.replay["matches_original"]
+    draws, samples = profile[()].values.values()
+    assert (draws >= 5 and 40 < samples < 200) if way == "font" else (draws, samples) == (1, 4096)
+
+
+@needs_gears
+def test_a_script_that_leaves_its_program_in_the_background(display):
+    line = "env --default-signal glxgears >/dev/null 2>&1 &"
+    assert rangeprof.profile(["--", "sh", "-c", line], counters="draws")[()].values["draws"] == 18
 
 
 def test_python_after_the_two_dashes_is_run_as_python():

@@ -89,18 +89,20 @@ def test_drawing_on_another_thread_while_more_make_contexts(script, tmp_path):
     assert len(same_output(tmp_path, program).split()) == 4
 
 
-def test_a_signal_that_arrives_inside_a_hooked_call_reaches_the_program(script, tmp_path):
-    program = script("""
+@pytest.mark.parametrize("kind", ["SystemExit", "TimeoutError"])
+def test_a_signal_that_arrives_inside_a_hooked_call_reaches_the_program(kind, script, tmp_path):
+    program = script(f"""
         import signal
-        signal.signal(signal.SIGALRM, lambda *_: sys.exit("alarm"))
+        def ring(*_): raise {kind}("alarm")
+        signal.signal(signal.SIGALRM, ring)
         gl.glUseProgram(kit.program(
-            "void main() { for (int i = 0; i < 999; i++) colour = sin(colour + uv.x); }"))
+            "void main() {{ for (int i = 0; i < 999; i++) colour = sin(colour + uv.x); }}"))
         for _ in range(10):
             try:
                 signal.setitimer(signal.ITIMER_REAL, 0.03)
                 while True:
                     draw(); gl.glFinish()
-            except SystemExit as error:
+            except {kind} as error:
                 print(error)
     """)
     run = cli("capture", "--frame", 10**8, "-o", tmp_path / "a.rpcap", program)
@@ -144,3 +146,29 @@ def test_its_own_query_around_a_profiled_range_keeps_its_answer(target, script, 
     run = cli("profile", "--repeat", 1, "-o", tmp_path / "a.json", program)
     assert run.returncode == 0, run.stderr
     assert run.stdout == ("8192 0\n" if "SAMPLES" in target else "True 0\n") * 4
+
+
+def test_its_finalizers_do_not_run_inside_a_snapshot(script):
+    program = script("""
+        import gc
+        class Image:
+            def __init__(self): self.name, self.cycle = kit.texture(size=2), self
+            def __del__(self): gl.glDeleteTextures(1, [self.name])
+        gc.set_threshold(300, 1, 1)
+        for _ in range(5):
+            images = [Image() for _ in range(40)]
+            gc.collect(); del images
+            draw(); context.swap()
+    """)
+    run = cli("profile", "--frame", 3, "--counters", "draws", program)
+    assert (run.returncode, "Exception" in run.stderr) == (0, False), run.stderr
+
+
+def test_what_a_stopped_program_had_started_is_stopped_too(script):
+    program = script("""
+        import subprocess
+        subprocess.Popen(["sleep", "999"])
+        while True:
+            draw(); context.swap()
+    """)
+    assert cli("profile", "--counters", "draws", program).returncode == 0  # and its pipes close

@@ -86,6 +86,16 @@ def test_threads_keep_their_own_contexts_and_names_their_text(script, tmp_path):
     assert profile["größe"].values == {"samples_passed": 64 * 64}
 
 
+def test_a_viewport_does_not_size_a_window_that_the_trace_has_the_size_of(script, tmp_path):
+    program = script("""
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0); gl.glViewport(0, 0, 256, 256)
+        for _ in range(4):
+            draw(); context.swap()
+    """)
+    trace = traced(tmp_path / "a.trace", sys.executable, program)
+    assert rangeprof.profile(trace, counters="samples_passed")[()].values["samples_passed"] == 4096
+
+
 def test_a_gzipped_trace(small, tmp_path):
     with small.open("rb") as file:
         (tmp_path / "a.trace").write_bytes(gzip.compress(b"".join(stream.chunks(file))))

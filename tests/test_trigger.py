@@ -25,6 +25,10 @@ ENDLESS = """
     ("body", "number"),
     [
         ("frame == 40 and rangeprof.trigger(); [draw() for _ in range(frame)]; context.swap()", 40),
+        (
+            "[(draw(), n == 7 and frame == 40 and rangeprof.trigger()) for n in range(frame)]; context.swap()",
+            41,
+        ),
         ("[draw() for _ in range(frame)]; frame == 40 and rangeprof.trigger(); gl.glFinish()", 41),
     ],
 )

@@ -16,7 +16,8 @@ class Channel:
 
     def __init__(self, pipe: int) -> None:
         Channel.own = self
-        os.set_inheritable(pipe, False)
+        if pipe >= 0:
+            os.set_inheritable(pipe, False)
         self.expects_stop = False  # the program is stopped with SIGINT, which is then no error
         self.said: dict[str, Any] = {}  # the latest of each field that was sent
         self._pipe = pipe

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -72,3 +72,18 @@ def load_meanwhile() -> None:
     """What a result takes, while a child starts. With numpy, that takes about as long."""
     for module in "engine.assembly", "engine.merging", "model.result", "report.table":
         import_module(f"..{module}", __package__)
+
+
+def end_descendants(pid: int, later: ExitStack) -> None:
+    """Note the processes that this one has running, and have them terminated `later`."""
+
+    def end(handle: int) -> None:
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(handle, signal.SIGTERM)
+        os.close(handle)
+
+    with suppress(OSError):  # any of them may end meanwhile
+        for listing in Path("/proc", str(pid), "task").glob("*/children"):
+            for child in map(int, listing.read_text().split()):
+                later.callback(end, os.pidfd_open(child))
+                end_descendants(child, later)

@@ -2,7 +2,6 @@
 
 import atexit
 import ctypes as ct
-import fcntl
 import os
 from contextlib import suppress
 from typing import Any
@@ -10,19 +9,25 @@ from typing import Any
 from ..engine.channel import Channel
 
 _LC_CTYPE = 0
-_HIGH_DESCRIPTOR = 200  # clear of those that shell scripts redirect
 _libc = ct.CDLL(None)
-_run_exit_handlers = ct.CFUNCTYPE(None)(lambda: atexit._run_exitfuncs())
 
 
 class _GuestChannel(Channel):
-    """Every process that the program starts has one, and there is one ticket for them all."""
+    """Every process that the program starts has one, and there is one ticket for them all.
+
+    It holds no file open, since programs close and redirect descriptors as they please.
+    """
 
     def __init__(self, pipe: str, ticket: str, library: str) -> None:
-        with open(pipe, "wb") as opened:
-            super().__init__(fcntl.fcntl(opened, fcntl.F_DUPFD, _HIGH_DESCRIPTOR))
-        self._ticket, self._library = ticket, library
+        super().__init__(-1)
+        self._path, self._ticket, self._library = pipe, ticket, library
         self._claimant = 0
+        self._at_exit = ct.CFUNCTYPE(None)(self._exit)
+        self.send(guest=os.getpid())
+
+    def _exit(self) -> None:
+        if self._claimant == os.getpid():  # and not a child, which C's fork gives our handlers too
+            atexit._run_exitfuncs()
 
     def claim(self) -> bool:
         if not self._claimant:
@@ -34,14 +39,21 @@ class _GuestChannel(Channel):
         return self._claimant == os.getpid()
 
     def send(self, **fields: Any) -> None:
-        if self._claimant in (0, os.getpid()):  # C's fork runs none of Python's handlers
-            super().send(**fields)
+        if self._claimant in (0, os.getpid()):
+            with self._lock, suppress(OSError):  # nobody is listening any more
+                self._pipe = os.open(self._path, os.O_WRONLY | os.O_NONBLOCK)
+                try:
+                    os.set_blocking(self._pipe, True)
+                    super().send(**fields)
+                finally:
+                    os.close(self._pipe)
+                    self._pipe = -1
 
     def _settle_in(self) -> None:
         self._claimant = os.getpid()
         self.send(pid=self._claimant)
         # Registered now, it runs before the handlers with which the driver tears itself down.
-        _libc["__cxa_atexit"](_run_exit_handlers, None, None)
+        _libc["__cxa_atexit"](self._at_exit, None, None)
         listed = os.environ.get("LD_PRELOAD", "").replace(" ", ":").split(":")
         if others := [each for each in listed if each != self._library]:
             os.environ["LD_PRELOAD"] = ":".join(others)

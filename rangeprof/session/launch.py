@@ -6,28 +6,47 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .children import ROOT, stop
+from .children import ROOT, end_descendants, stop
 from .target import Program
 
 _CLEAN_UP_S = 10.0
 _POLL_S = 0.02
+_SPAWN_S = 1.0  # for a process that a script has left behind to make itself known
+
+
+def _has_ended(process: int, wait: float = 0) -> bool:
+    return bool(select.select([process], [], [], wait)[0])
 
 
 class Running:
-    def __init__(self, process: "subprocess.Popen[bytes]", pipe: int) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", pipe: int, native: bool) -> None:
         self.process, self._pipe = process, pipe
         self.pid = process.pid  # of the process that draws, which a script may have started
         self._descendant: int | None = None  # a descriptor for it, if it is another
+        self._awaited: list[int] | None = [] if native else None  # all that may yet be the one
+        self._alive_at = time.monotonic()
 
-    def _ended(self, wait: float = 0) -> bool:
-        gone = self._descendant is None or select.select([self._descendant], [], [], wait)[0]
-        return bool(gone) and self.process.poll() is not None
+    @property
+    def status(self) -> int | None:
+        """The program's exit status, or None while it runs."""
+        return self.process.poll() if self._ended() else None
+
+    def _ended(self) -> bool:
+        """A script may leave the program that it starts to run in the background."""
+        while self._awaited and _has_ended(self._awaited[-1]):
+            os.close(self._awaited.pop())
+        drawing = self._descendant is not None and not _has_ended(self._descendant)
+        if self.process.poll() is None or drawing or self._awaited:
+            self._alive_at = time.monotonic()
+            return False
+        return self._awaited is None or time.monotonic() - self._alive_at > _SPAWN_S
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
         """Each report, and None whenever none is waiting, until the program has ended."""
@@ -47,20 +66,30 @@ class Running:
 
     def _heard(self, line: bytearray) -> dict[str, Any]:
         report: dict[str, Any] = json.loads(line)
-        if report.get("pid", self.pid) != self.pid:
-            self.pid = report["pid"]
-            with suppress(ProcessLookupError):
-                self._descendant = os.pidfd_open(self.pid)
+        with suppress(ProcessLookupError):
+            if "guest" in report and self._awaited is not None:
+                self._awaited.append(os.pidfd_open(report["guest"]))
+            if "pid" in report:
+                self._forget_others()
+                self.pid = report["pid"]
+                if self.pid != self.process.pid:
+                    self._descendant = os.pidfd_open(self.pid)
         return report
+
+    def _forget_others(self) -> None:
+        for handle in self._awaited or ():
+            os.close(handle)
+        self._awaited = None
 
     def close(self) -> None:
         """SIGINT comes first, which lets `finally` blocks and exit handlers run."""
+        self._forget_others()
         steps: list[tuple[int, float]] = [(signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2.0)]
         if self._descendant is not None:
             with suppress(ProcessLookupError):
                 for number, seconds in *steps, (signal.SIGKILL, 0):
                     signal.pidfd_send_signal(self._descendant, number)
-                    self._ended(seconds)
+                    _has_ended(self._descendant, seconds)
             os.close(self._descendant)
             steps.insert(0, (0, 2.0))  # no signal: the script may end by itself now
         stop(self.process, *steps)
@@ -97,20 +126,22 @@ def launched(
                 from . import native
 
                 native.check(program.native)
-                boot = native.environment(agents, pipe, held)
+                environment = native.environment(agents, pipe, held)
             else:
-                boot = _python_environment(program, agents, pipe)
+                environment = os.environ | _python_environment(program, agents, pipe)
             process = subprocess.Popen(
                 program.arguments if program.native else [sys.executable, *program.arguments],
-                env=os.environ | boot,
+                env=environment,
                 pass_fds=[] if program.native else [pipe],
                 preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
                 stdout=2 if output_to_stderr else None,
             )
-        with ExitStack() as strays, closing(Running(process, reports)) as running:
+        with (
+            ExitStack() as strays,
+            closing(Running(process, reports, bool(program.native))) as running,
+        ):
             try:
                 yield running
             finally:
-                # A shell that is stopped leaves what it had started running.
-                if program.native and process.poll() is None:
-                    native.end_descendants(process.pid, strays)
+                if process.poll() is None:  # once stopped, it would leave what it has started
+                    end_descendants(process.pid, strays)

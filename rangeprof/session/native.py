@@ -2,11 +2,10 @@
 
 import ctypes as ct
 import os
-import signal
 import struct
 import sys
 import sysconfig
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ def _libpython() -> bytes:
 
 
 def environment(agents: dict[str, Any], pipe: int, held: ExitStack) -> dict[str, str]:
-    """What to add to the program's. It reaches our files through /proc, and inherits none."""
+    """The program's. It reaches our files through /proc, and inherits none."""
 
     def shared(descriptor: int) -> str:
         held.callback(os.close, descriptor)
@@ -66,19 +65,10 @@ def environment(agents: dict[str, Any], pipe: int, held: ExitStack) -> dict[str,
     code = _START.format([ROOT, *filter(None, sys.path)], {"agents": agents, **settings})
     os.write(stub, preload.library(_libpython(), code))
     before = os.environ.get("LD_PRELOAD")
-    return {"LD_PRELOAD": settings["library"] + ("" if before is None else f":{before}")}
-
-
-def end_descendants(pid: int, later: ExitStack) -> None:
-    """Note the processes that this one has running, and have them terminated `later`."""
-
-    def end(handle: int) -> None:
-        with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(handle, signal.SIGTERM)
-        os.close(handle)
-
-    with suppress(OSError):  # any of them may end meanwhile
-        for listing in Path("/proc", str(pid), "task").glob("*/children"):
-            for child in map(int, listing.read_text().split()):
-                later.callback(end, os.pidfd_open(child))
-                end_descendants(child, later)
+    found = os.environ | {
+        "LD_PRELOAD": settings["library"] + ("" if before is None else f":{before}")
+    }
+    given = Path("/proc/self/environ").read_bytes().split(b"\0")
+    if found.get("LC_CTYPE") == "C.UTF-8" and not any(e.startswith(b"LC_CTYPE=") for e in given):
+        del found["LC_CTYPE"]  # which Python adds where the locale is C
+    return found

@@ -50,7 +50,7 @@ def record(
             say(f"To capture a frame, {', or '.join(trigger.ways)}.")
         with launch(program, {_RECORDER: settings | choice}, options.output_to_stderr) as running:
             state = _follow(running, program, options, max(patience, _IDLE_S), trigger)
-            status = running.process.poll()
+            status = running.status
     if "input_error" in state:
         raise InputError(state["input_error"])
     if "write_error" in state:
@@ -60,6 +60,8 @@ def record(
         if outcome:
             raise CannotMeasureError(Reason(*outcome))
         raise _nothing(state, status, program, options, triggered)
+    if "remark" in state:
+        say(state["remark"])
     if status is None:
         if not state.get("settled"):
             say(f"The program went quiet, so frame {outcome['number']} was taken as its last.")

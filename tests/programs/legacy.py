@@ -5,7 +5,7 @@ import sys
 
 import kit
 import numpy as np
-from features import accumulate, floats, main, noise, paint, painter, scene
+from features import POINTS, accumulate, floats, main, noise, paint, painter, scene
 from kit import raw
 from OpenGL.GL import *  # noqa: F403
 
@@ -45,6 +45,14 @@ def array_elements_and_client_draws():
         )
 
     return frame
+
+
+@scene(compatibility=True)
+def generic_client_arrays():
+    glUseProgram(kit.program("void main() { colour = uv.xyxy; }", POINTS)), glBindVertexArray(0)
+    raw("glVertexAttribPointer", 0, 2, GL_FLOAT, 0, 0, places := floats(30, 2))
+    glEnableVertexAttribArray(0)
+    return lambda n, kept=places: glDrawArrays(GL_TRIANGLES, 3 * n, 9)
 
 
 @scene(compatibility=True)

@@ -22,6 +22,7 @@ _LAYERS = {
     "objects": {roles.PROGRAM, "glNewList", "glEndList", "glDeleteLists", "glTextureView"},
     "work": set(roles.PRODUCTIVE),
     "ends": {roles.READBACK, "glFinish", *MAPS, *UNMAPS},
+    "flush": {"glFlush"},
     "openers": set(OPENERS),
     "tally": set(PROGRAMS_QUERIES),
     "groups": {roles.MARKER},
@@ -43,11 +44,14 @@ def armed(
     frames: Frames, scopes: Collection[Scope], current: Scope | None, worked: bool
 ) -> frozenset[str]:
     """`worked` says whether the frame has had its first work, after which no more is looked for."""
-    due = frames.due
+    due, flushes = frames.due, any(scope.single_buffered for scope in scopes)
     needed = {
         "objects": True,
-        "work": due or (frames.watches_work and not worked) or (current and current.new),
+        "work": due
+        or ((frames.watches_work or flushes) and not worked)
+        or (current and current.new),
         "openers": due,
+        "flush": flushes and worked,
         "ends": frames.readbacks and worked,
         # Groups are followed in the first frame and in the one before the wanted one, and for as
         # long as any stays open between frames. Their names cannot be asked for.

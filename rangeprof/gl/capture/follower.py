@@ -9,8 +9,9 @@ from ...model.reasons import Reason
 from ..hook.dispatch import Dispatch, Handler
 from ..hook.windowing import Context, Windowing
 from ..snapshot.shared import Shared
+from ..table import enums as GL
 from ..table.commands import Command
-from . import arming, open_ranges
+from . import arming, fonts, open_ranges
 from .ends import MARK, READBACK, SWAP, opens_window
 from .frames import Frames, Outlet, Rule
 from .recording import ANY_FRAME, LATER_FRAMES, Recording
@@ -119,6 +120,17 @@ class Follower(ABC):
 
     def swapped(self) -> None:
         return None
+
+    def made_font(self, lists: range) -> None:
+        if not (scope := self._scope()) or scope.unsupported:
+            return
+        with self._turns.turn(), self._windowing.desktop_guest(scope.context) as entered:
+            found = fonts.glyphs(scope.gl, lists) if entered else {}
+            fault = "" if entered else "the glyphs of glXUseXFont cannot be read"
+            for name in lists:
+                scope.shared.lists[name] = calls, _ = found.get(name, []), fault
+                if self._recording.of(scope):
+                    self._recording.log += [("glNewList", name, GL.COMPILE), *calls, ("glEndList",)]
 
     # rangeprof.range, rangeprof.frame and rangeprof.trigger
 

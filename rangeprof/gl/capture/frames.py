@@ -78,8 +78,9 @@ class Frames:
 
     @property
     def watches_work(self) -> bool:
-        """Whether an end depends on there having been work since the one before."""
-        return bool(self.readbacks) or self._kinds >= {SWAP, MARK} or self.leading.count < 2
+        """Whether an end, or a trigger, depends on there having been work since the last end."""
+        undecided = self.leading.count < 2 or self.leading.wanted == TRIGGERED
+        return bool(self.readbacks) or self._kinds >= {SWAP, MARK} or undecided
 
     def trigger(self, ahead: int) -> None:
         """Want the frame that ends so many ends from now, if none has been chosen yet."""

@@ -1,17 +1,17 @@
 """What happens at each of OpenGL's commands that is armed."""
 
-from contextlib import nullcontext
 from functools import partial
 from threading import get_ident
 from typing import Any
 
 from ...model.reasons import reason
 from ..hook.dispatch import Handler
+from ..hook.interrupts import no_finalizers
 from ..table import enums as GL
 from ..table import roles
 from ..table.commands import Call, Command
 from . import arming, open_ranges, tally, tracking
-from .ends import MAPS, READBACK, UNMAPS, maps_to_read
+from .ends import MAPS, READBACK, SWAP, UNMAPS, maps_to_read
 from .follower import Follower
 from .lists import append
 from .recording import ANY_FRAME, LATER_FRAMES, MOST_CALLS, NO_FRAME, describe_fault
@@ -59,7 +59,7 @@ class Recorder(Follower):
             if waits:  # perhaps for another thread, which must not be kept waiting in turn
                 run()
             if scope and not (self._coast and command.name in (*MAPS, *UNMAPS)):
-                with self._turns.turn() if self._turns.threaded else nullcontext():
+                with self._turns.turn() if self._turns.threaded else no_finalizers():
                     try:
                         self._pay_marks()
                         self._intercept(scope, command, args, run)
@@ -76,6 +76,8 @@ class Recorder(Follower):
                 and frames.worked
             ):
                 self._end(READBACK)
+            elif scope and scope.single_buffered and command.name == "glFlush" and frames.worked:
+                self._end(SWAP)
             return run()
 
         def first_work(*args: Any) -> Any:

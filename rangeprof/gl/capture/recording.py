@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...model.errors import located
+from ..hook.interrupts import is_programs
 from ..rpcap import Store
 from ..snapshot import programs
 from ..snapshot.shared import Shared, UnfaithfulError
@@ -26,6 +27,9 @@ NO_FRAME, LATER_FRAMES, ANY_FRAME = range(3)
 
 
 def describe_fault(error: Exception, doing: str) -> str:
+    """Raises the error again if it is the program's."""
+    if is_programs(error):
+        raise error
     return str(error) if isinstance(error, UnfaithfulError) else f"{doing} failed: {located(error)}"
 
 

@@ -9,6 +9,7 @@ from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason
 from ..api import Api
 from ..api_es import EsApi
+from ..hook.interrupts import no_finalizers
 from ..hook.windowing import Context, Windowing
 from ..identity import identify
 from ..snapshot.shared import Shared, UnfaithfulError
@@ -52,6 +53,12 @@ class Scope:
         self.es = self.device.get("api") == "gles"
         self.compatibility = bool(self.device.get("compatibility")) and not self.es
         self.gl = EsApi(gl.address) if self.es else gl
+        # To such a window, glFlush is what a swap is to others.
+        self.single_buffered = bool(
+            context.system == "glX"
+            and context.drawable
+            and gl.maybe(1, "glGetIntegerv", GL.DOUBLEBUFFER) == [0]
+        )
         self._reads_itself = not self.es
         if self.es and not self.unsupported:
             with gl.temporary("buffer") as made:  # NVIDIA's ES takes the desktop's functions too
@@ -64,6 +71,7 @@ class Scope:
             if error not in self.errors:
                 self.errors.append(error)
         self._hushed = ExitStack()
+        self._hushed.enter_context(no_finalizers())
         self._hushed.enter_context(self.gl.disabled(GL.DEBUG_OUTPUT))
 
     def _unhush(self) -> None:

@@ -37,7 +37,7 @@ class Shortcuts:
             return self._draw(command, real, general)
         if method is not Translator.plain or roles.role(command.name) != roles.STATE:
             return general
-        if command.name in (*OBJECT_COMMANDS, *RETARGETS, "glFinish", "glArrayElement"):
+        if command.name in (*OBJECT_COMMANDS, *RETARGETS, "glFinish", "glFlush", "glArrayElement"):
             return general
         named = [(i, p.kind) for i, p in enumerate(command.parameters) if p.kind in names.CLASSES]
         if any(sizes.rule(command, i).binding or i in dict(named) for i in command.pointers):

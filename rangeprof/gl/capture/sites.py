@@ -2,12 +2,11 @@
 
 import os
 import sys
-import sysconfig
 from functools import cache
 from types import FrameType
 
-_OWN = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
-_STANDARD = sysconfig.get_path("stdlib") + os.sep
+from ..hook.interrupts import OWN, is_standard
+
 _BINDINGS = "moderngl.", "OpenGL.", "zengl.", "pyglet.gl."
 
 Site = tuple[str, int, tuple[str, ...]]  # file, line, and the functions that led there
@@ -17,11 +16,9 @@ _ranks: dict[str, int] = {}
 
 def _rank(file: str, module: str) -> int:
     """2 for the user's code, 1 for an installed library, and 0 for plumbing."""
-    if file.startswith((_OWN, "<frozen", "<generated")) or f"{module}.".startswith(_BINDINGS):
+    if file.startswith((OWN, "<generated")) or f"{module}.".startswith(_BINDINGS):
         return 0
-    if f"-packages{os.sep}" in file:
-        return 1
-    return 0 if file.startswith(_STANDARD) else 2
+    return 0 if is_standard(file) else 1 if f"-packages{os.sep}" in file else 2
 
 
 @cache

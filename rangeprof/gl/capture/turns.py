@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import RLock, get_ident
 
+from ..hook.interrupts import no_finalizers
 from ..hook.windowing import Context
 from .recording import Recording
 
@@ -43,7 +44,8 @@ class Turns:
         else:
             self._recording.refuse(f"another thread stayed in one call for {_STUCK_S:g} s")
         try:
-            yield
+            with no_finalizers():
+                yield
         finally:
             if patient:
                 self._holder, self._active_at = get_ident(), time.monotonic()

@@ -32,6 +32,7 @@ _FUNCTIONS = {
     "glXMakeContextCurrent": ("switch", "i", "pDpC"),
     "glXDestroyContext": ("destroy", "v", "pC"),
     "glXSwapBuffers": ("swap", "v", "pp"),
+    "glXUseXFont": ("font", "v", "piii"),
 }
 _LIBRARIES = {"libEGL.so.1": "egl", "libGLX.so.0": "glX", "libGL.so.1": "glX"}
 _SIZE_QUERIES = {
@@ -69,6 +70,9 @@ class Events(Protocol):
         """The buffers are about to be swapped."""
 
     def swapped(self) -> None: ...
+
+    def made_font(self, lists: range) -> None:
+        """The driver has filled these display lists with glyphs."""
 
 
 class Windowing:
@@ -189,3 +193,7 @@ class Windowing:
         result = real(*args)
         self._events.swapped()
         return result
+
+    def _font(self, system: str, real: Callable[..., int], args: Any, letters: str) -> None:
+        real(*args)
+        self._events.made_font(range(args[3], args[3] + args[2]))

@@ -85,6 +85,9 @@ class Agent:
     def swapped(self) -> None:
         self._watcher.local.lane.swapped()
 
+    def made_font(self, lists: range) -> None:
+        pass
+
     def _finish(self) -> None:
         watcher = self._watcher
         lane = watcher.local.lane

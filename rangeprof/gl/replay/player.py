@@ -63,7 +63,8 @@ class Player:
     def _run_checked(self, calls: list[Call]) -> None:
         self.bounds.run(calls)
         # Other errors are expected: a snapshot sets state whether or not this context has it.
-        if GL.OUT_OF_MEMORY in self.gl.errors():
+        # Mesa gives this one for an empty bitmap in a display list, too.
+        if GL.OUT_OF_MEMORY in self.gl.errors() and calls[0][0] != "glNewList":
             raise cannot("replay-failed", "ran out of GPU memory for the frame's resources")
 
     def reset(self) -> None:

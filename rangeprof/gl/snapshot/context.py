@@ -3,7 +3,7 @@
 import ctypes as ct
 from collections.abc import Iterator
 
-from ..api import Api
+from ..api import TEXTURE_BINDINGS, Api
 from ..rpcap import Keep, Resource
 from ..table import enums as GL
 from ..table.commands import Call
@@ -57,8 +57,13 @@ def shared_objects(gl: Api, shared: Shared, keep: Keep) -> list[Resource]:
     scratch = Scratch()
     with plain(gl, "PACK"):
         for name in [*names, *shared.views]:
-            target = gl.texture_target(name)
-            found.append(textures.describe(gl, name, target, shared.views.get(name), keep, scratch))
+            if (target := gl.texture_target(name)) in TEXTURE_BINDINGS:
+                parent = shared.views.get(name)
+                found.append(textures.describe(gl, name, target, parent, keep, scratch))
+            else:
+                found.append(
+                    Resource("texture", name, [], [], f"texture {name} is an external one")
+                )
         for target in GL.TEXTURE_1D, GL.TEXTURE_2D, GL.TEXTURE_3D, GL.TEXTURE_RECTANGLE:
             found.append(textures.describe(gl, 0, target, None, keep, scratch))
     found += [textures.describe_renderbuffer(gl, n, keep) for n in existing(gl, "renderbuffer")]

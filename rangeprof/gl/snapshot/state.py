@@ -45,6 +45,7 @@ _KEYED = {
     "glPointParameteri": "POINT_SPRITE_COORD_ORIGIN",
     "glPixelStorei": " ".join(f"{way}_{m}" for way in ("PACK", "UNPACK") for m in STORE_MODES),
 }
+_EXTERNAL_BINDING = 0x8D67  # such a texture cannot be read, so a frame that has one is refused
 # For each target, the query for what is bound to it.
 BUFFER_BINDINGS = {
     getattr(GL, f"{stem}_BUFFER"): getattr(GL, f"{stem}_BUFFER_BINDING")
@@ -122,11 +123,13 @@ def _stencil(reader: Reader) -> None:
 
 def _units(reader: Reader) -> None:
     gl = reader.gl
+    known = (*TEXTURE_BINDINGS.values(), _EXTERNAL_BINDING)
+    bindings = [each for each in known if gl.maybe(1, "glGetIntegerv", each) is not None]
     with gl.bound(GL.ACTIVE_TEXTURE, "glActiveTexture", GL.TEXTURE0):
         for unit in range(gl.integer(GL.MAX_COMBINED_TEXTURE_IMAGE_UNITS)):
             gl.glActiveTexture(GL.TEXTURE0 + unit)
             reader.add("glBindTextureUnit", unit, 0)
-            for texture in filter(None, map(gl.integer, TEXTURE_BINDINGS.values())):
+            for texture in filter(None, map(gl.integer, bindings)):
                 reader.add("glBindTextureUnit", unit, texture)
             reader.add("glBindSampler", unit, gl.integer(GL.SAMPLER_BINDING))
     reader.state("glActiveTexture", "ACTIVE_TEXTURE")

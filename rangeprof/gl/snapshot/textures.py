@@ -1,6 +1,6 @@
 """Textures, samplers and renderbuffers."""
 
-from ..api import Api
+from ..api import TEXTURE_BINDINGS, Api
 from ..rpcap import Keep, Resource
 from ..table import enums as GL
 from ..table.commands import Call
@@ -54,7 +54,7 @@ def _contents(
 def contents(gl: Api, texture: int, keep: Keep, only: tuple[int, int] | None = None) -> list[Call]:
     """Of every image, or only of one face and level."""
     target = gl.texture_target(texture)
-    if target == GL.TEXTURE_BUFFER:
+    if target == GL.TEXTURE_BUFFER or target not in TEXTURE_BINDINGS:
         return []
     with bind(gl, target, texture), plain(gl, "PACK"):
         levels = [each for each in _levels(gl, target) if only in (None, (each.target, each.level))]

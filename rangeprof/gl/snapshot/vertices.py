@@ -134,6 +134,10 @@ def describe(gl: Api, name: int, compatibility: bool) -> tuple[Resource, bool]:
                 continue
             array = _generic(gl, index)
             client |= bool(array.pointer and not array.buffer)
+            if not (name or buffer or array.buffer):
+                # NVIDIA ignores a client pointer that follows the binding of no buffer.
+                build += [*array.calls(0, None), ("glVertexAttribDivisor", index, divisor)]
+                continue
             setter = array.setter.replace("Pointer", "Format")
             form = array.size, array.type, *[array.normalized] * (setter == "glVertexAttribFormat")
             stride = gl.one("glGetIntegeri_v", GL.VERTEX_BINDING_STRIDE, index)

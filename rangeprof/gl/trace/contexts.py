@@ -1,6 +1,7 @@
 """A trace's EGL and GLX calls, carried out with headless contexts and pbuffers."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,6 +39,9 @@ class _Drawable:
     srgb: bool = False
     size: tuple[int, int] = (0, 0)
     surface: int = 0
+    exact: bool = False  # the trace has told its size
+    drawn: tuple[int, int] = (0, 0)  # how far this frame's viewports reach, if from the corner
+    filled: bool = False  # some frame's have reached just as far as its size
 
 
 @dataclass
@@ -62,6 +66,10 @@ class _Configs:
             self.of(config).update(least | self.of(config))
 
 
+def _larger(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
+    return max(one[0], other[0]), max(one[1], other[1])
+
+
 def _pairs(attributes: list[int] | None) -> dict[int, int]:
     return dict(zip(*[iter(attributes or ())] * 2, strict=False))
 
@@ -69,8 +77,9 @@ def _pairs(attributes: list[int] | None) -> dict[int, int]:
 class Contexts:
     """The trace's threads take turns on this one."""
 
-    def __init__(self) -> None:
+    def __init__(self, warn: Callable[[str], object]) -> None:
         self.gl: Api
+        self._warn = warn
         self._display = 0
         self._configs, self._own_configs = _Configs(), dict[tuple[int, ...], int]()
         self._contexts: dict[int, Context] = {}
@@ -91,19 +100,41 @@ class Contexts:
                 raise cannot("replay-failed", "cannot make a context of the trace current")
         return context
 
-    def is_sized(self, thread: int) -> bool:
-        drawable = self._threads[thread].drawable
-        return not drawable or bool(drawable.surface)
+    def _resize(self, thread: int, drawable: _Drawable, size: tuple[int, int]) -> None:
+        context = self._threads[thread].context
+        if context and drawable is self._threads[thread].drawable and max(size) <= _MOST_SIDE:
+            drawable.size = size = max(size[0], 1), max(size[1], 1)
+            drawable.surface = pbuffer(self._display, context.config, *size, drawable.srgb)
+            self.enter(thread)
 
-    def cover(self, thread: int, width: int, height: int) -> None:
-        """A trace has no window sizes, so a window grows to each viewport that it is drawn in."""
-        context, drawable = self._threads[thread].context, self._threads[thread].drawable
-        if context and drawable:
-            size = max(drawable.size[0], width, 1), max(drawable.size[1], height, 1)
-            if size != drawable.size and max(size) <= _MOST_SIDE:
-                drawable.size = size
-                drawable.surface = pbuffer(self._display, context.config, *size, drawable.srgb)
-                self.enter(thread)
+    def viewport(self, thread: int, width: int, height: int) -> None:
+        """apitrace adds one with a drawable's size when that is first made current."""
+        if (drawable := self._threads[thread].drawable) and not drawable.surface:
+            self._resize(thread, drawable, (width, height))
+
+    def drawing(self, thread: int, x: int, y: int, width: int, height: int) -> None:
+        """A trace does not tell of a window's resizing, so that is told from the viewports."""
+        drawable = self._threads[thread].drawable
+        if not drawable or drawable.exact:
+            return
+        if x or y:
+            drawable.drawn = _larger(drawable.drawn, drawable.size)
+            return
+        drawable.drawn = _larger(drawable.drawn, (width, height))
+        if (size := _larger(drawable.size, (width, height))) != drawable.size:
+            self._guess(thread, drawable, size)
+
+    def _guess(self, thread: int, drawable: _Drawable, size: tuple[int, int]) -> None:
+        self._resize(thread, drawable, size)
+        self._warn(
+            "The trace's window is taken to be resized to {}×{}, as its viewport is.".format(*size)
+        )
+
+    def _swapped(self, thread: int, drawable: _Drawable) -> None:
+        drawn, drawable.drawn = drawable.drawn, (0, 0)
+        if drawable.filled and all(drawn) and drawn != drawable.size:
+            self._guess(thread, drawable, drawn)
+        drawable.filled |= drawn == drawable.size
 
     def play(self, call: Traced) -> None:
         name, args, result, thread = call
@@ -127,7 +158,12 @@ class Contexts:
             case "eglCreateWindowSurface" | "eglCreatePlatformWindowSurface":
                 self._drawables[result] = _Drawable(_pairs(args[3]).get(_COLORSPACE) == _SRGB)
             case "eglCreatePbufferSurface":
-                self._drawables[result] = _Drawable(_pairs(args[2]).get(_COLORSPACE) == _SRGB)
+                srgb = _pairs(args[2]).get(_COLORSPACE) == _SRGB
+                self._drawables[result] = _Drawable(srgb, exact=True)
+            case "glXCreatePbuffer" | "glXCreatePixmap" | "glXCreateGLXPixmap":
+                self._drawables[result] = _Drawable(exact=True)
+            case "glXUseXFont":
+                raise cannot("unsupported-api", "a trace with glXUseXFont, whose glyphs it lacks,")
             case "eglCreateContext" if result:
                 self._create(result, args[1], args[2], state.es, _pairs(args[3]))
             case "glXCreateContext" | "glXCreateNewContext" if result:
@@ -142,6 +178,8 @@ class Contexts:
             case "eglSwapBuffers" | "eglSwapBuffersWithDamage" | "glXSwapBuffers":
                 if self.enter(thread):
                     guests.call("egl", "SwapBuffers", self._display, self._current[0])
+                    if state.drawable:
+                        self._swapped(thread, state.drawable)
 
     def _config(self, traced: Any) -> int:
         shape = _USUAL | self._configs.of(traced)

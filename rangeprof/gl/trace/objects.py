@@ -26,7 +26,7 @@ class Objects:
         )
         self.mappings: dict[int, tuple[int, int]] = sharer.mappings if sharer else {}
         self.program = 0  # the one that glUniform* sets
-        self.viewport: tuple[int, int] | None = None  # its far corner, until the window covers it
+        self.viewport: tuple[int, ...] = ()
 
     def name(self, kind: str, traced: Any) -> int:
         """A program may pick names without asking for them, and so a new one is made."""

@@ -19,11 +19,11 @@ _OTHER_SYSTEMS = {"wgl": "WGL", "CGL": "CGL", "Direct3D": "Direct3D", "D3D": "Di
 
 
 def _play(calls: Iterable[Traced], channel: Channel) -> None:
-    contexts, known = Contexts(), set(commands.names())
+    contexts, known = Contexts(lambda text: channel.send(remark=text)), set(commands.names())
 
     @cache
     def player(name: str) -> tuple[Play | None, bool]:
-        return opengl().player(name), roles.role(name) in (roles.DRAW, roles.CLEAR, roles.BLIT)
+        return opengl().player(name), roles.role(name) == roles.DRAW
 
     opengl = cache(lambda: Calls(contexts.gl))
     for call in calls:
@@ -41,14 +41,12 @@ def _play(calls: Iterable[Traced], channel: Channel) -> None:
                 continue
             play, draws = player(name)
             if name == "glViewport":
-                objects.viewport = args[0] + args[2], args[1] + args[3]
-                if not contexts.is_sized(thread):  # apitrace adds one, with the window's size
-                    contexts.cover(thread, *objects.viewport)
+                objects.viewport = tuple(args)
+                contexts.viewport(thread, *args[2:])
             elif (
                 draws and objects.viewport and not contexts.gl.integer(GL.DRAW_FRAMEBUFFER_BINDING)
             ):
-                contexts.cover(thread, *objects.viewport)
-                objects.viewport = None
+                contexts.drawing(thread, *objects.viewport)
             if play:
                 play(context, args, result)
 
