@@ -12,7 +12,7 @@ from timing import ROOT, SMALL_DRAWS, Row, run, summary
 
 import rangeprof
 from rangeprof.model.counters import PORTABLE, PRESETS, TIME
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 _HEADLESS = {"WAFFLE_PLATFORM": "surfaceless_egl", "LD_PRELOAD": "libEGL.so.1"}
 _DRAWS, _FRAMES = 2000, 200

@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from .model.result import load
     from .regression.verdicts import Comparison
     from .session.api import capture, profile
-    from .session.check import check
+    from .session.checking.check import check
     from .session.doctor import examine as doctor
-    from .session.inprogram import Session
-    from .session.sampling import Sampler
+    from .session.following.inprogram import Session
+    from .session.following.sampling import Sampler
 
 __version__ = "0.2.0"
 __all__ = [
@@ -38,10 +38,10 @@ _LAZY = {
     "Range": ".model.profile",
     "load": ".model.result",
     "capture": ".session.api",
-    "Sampler": ".session.sampling",
-    "Session": ".session.inprogram",
+    "Sampler": ".session.following.sampling",
+    "Session": ".session.following.inprogram",
     "doctor": ".session.doctor",
-    "check": ".session.check",
+    "check": ".session.checking.check",
     "Comparison": ".regression.verdicts",
     "profile": ".session.api",
 }

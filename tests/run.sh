@@ -4,4 +4,5 @@ packages="gcc libc6-dev git xvfb libopengl0 libgles2 libglu1-mesa libfontconfig1
   mesa-utils glmark2-x11 glmark2-es2-x11 apitrace xdotool tmux binutils chromium
   mesa-vulkan-drivers libvulkan1 pocl-opencl-icd"
 . "$(dirname "$0")/../.ci/setup.sh" "$packages" ".[dev]"
-exec pytest "$@"
+# Tests that shared a GPU would disturb each other's figures.
+exec pytest -n "$([ -e /dev/nvidiactl ] && echo 0 || echo logical)" --maxprocesses 8 "$@"

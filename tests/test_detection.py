@@ -8,7 +8,7 @@ import pytest
 from conftest import PROGRAMS, cli, python
 
 import rangeprof
-from rangeprof.session.detect import native_reason
+from rangeprof.session.rerunning.detect import native_reason
 
 pytest.importorskip("pyopencl")
 

@@ -21,7 +21,7 @@ from rangeprof.model import evidence as tried
 from rangeprof.model.explanation import Timing
 from rangeprof.report import markdown, spreadsheet
 from rangeprof.report.causes import judge
-from rangeprof.session.worker import Worker
+from rangeprof.session.replaying.worker import Worker
 
 CAUSES = {
     "filtering": "texturing",
@@ -74,7 +74,7 @@ def test_a_change_reaches_no_other_range(script, tmp_path):
     """)
     capture, ask = (
         rangeprof.capture(program, tmp_path / "a.rpcap", frame=3),
-        "rangeprof.session.explain:ask",
+        "rangeprof.session.replaying.explain:ask",
     )
     with closing(Worker(60)) as worker:
         worker.call("open", str(capture), "range", None, None)

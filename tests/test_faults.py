@@ -14,7 +14,7 @@ from rangeprof import CannotMeasureError
 from rangeprof.gl import rpcap
 from rangeprof.gl.replay import queries
 from rangeprof.gl.table import enums as GL
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 # With five repeats the frame is replayed so: the first check, a warm-up, the times, the statistics
 # and the last check. A GPU takes more replays than that.

@@ -14,7 +14,7 @@ import rangeprof
 from rangeprof.cli import output
 from rangeprof.gl import rpcap
 from rangeprof.model import result
-from rangeprof.session.worker import Worker
+from rangeprof.session.replaying.worker import Worker
 
 RELEASED = ROOT / "tests" / "released"
 SCALARS = [None, True, 0, -1, 7, 2**31, 2**63, 0.5, 1e308, "", "x", "\x1b[2J"]

@@ -14,7 +14,7 @@ from rangeprof.gl.replay import egl, first_run
 from rangeprof.model import pci
 from rangeprof.nvidia import access, device, nvperf, selftest, source, watchdog
 from rangeprof.report import summary
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 SYS_ADMIN, PERFMON = 1 << 21, 1 << 38
 NO_LIBRARY = pynvml.NVML_ERROR_LIBRARY_NOT_FOUND

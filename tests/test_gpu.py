@@ -13,7 +13,7 @@ from conftest import DEMOS, KNOWN, cli
 import rangeprof
 from rangeprof.model.counters import PORTABLE, PRESETS
 from rangeprof.nvidia import access, sampler, windows
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 pytestmark = pytest.mark.gpu
 COPIED = 128 << 20

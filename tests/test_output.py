@@ -20,7 +20,7 @@ import rangeprof
 from rangeprof.gl import rpcap
 from rangeprof.report import spreadsheet, table
 from rangeprof.report.text import quantity
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 HOSTILE = ["=cmd|' /C calc'!A0", "\x1b[2Jclear\nline", "影 " * 60, "1e5"]
 

@@ -9,7 +9,7 @@ import pytest
 from conftest import python
 
 from rangeprof.plugin.baselines import path_of
-from rangeprof.session import leases
+from rangeprof.session.checking import leases
 
 
 @pytest.fixture

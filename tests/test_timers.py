@@ -10,7 +10,7 @@ from rangeprof.gl.replay import queries, stamps, statistics
 from rangeprof.gl.replay.pace import PIECES, Filler
 from rangeprof.gl.table import enums as GL
 from rangeprof.model.counters import TIME
-from rangeprof.session.replay import Replay
+from rangeprof.session.replaying.replay import Replay
 
 PIECE_NS = 1000
 

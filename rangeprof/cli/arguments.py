@@ -3,7 +3,7 @@
 from argparse import REMAINDER, ArgumentParser, Namespace
 
 from ..model.choices import FRAME_ENDS, TIMEOUT_S
-from ..session.options import Options
+from ..session.launching.options import Options
 
 PROGRAM = "script.py [ARGS] | -m module [ARGS] | -- program [ARGS] | FILE.trace"
 

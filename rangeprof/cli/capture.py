@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..report import summary
-from ..session import measure, target
+from ..session import measure
+from ..session.launching import target
 from . import arguments, output
 from .console import say
 

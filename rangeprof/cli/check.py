@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..model.choices import TIME_LIMIT_S
 from ..model.errors import InputError
-from ..session.options import Options
-from ..session.reserve import Reserve
+from ..session.launching.options import Options
+from ..session.replaying.reserve import Reserve
 from . import arguments
 from .console import Console, say
 
@@ -56,8 +56,8 @@ def run(a: Namespace) -> int:
 def _run(a: Namespace, choice: Options, reserve: Reserve) -> int:
     # Loading these takes as long as the reserve does to start, so the two overlap.
     from ..report.check import wording
-    from ..session import check, sides
-    from ..session.terms import terms_of
+    from ..session.checking import check, sides
+    from ..session.checking.terms import terms_of
     from . import output
 
     if a.format and len(a.output or ()) > 1:

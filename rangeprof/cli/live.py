@@ -5,8 +5,8 @@ from contextlib import closing
 
 from ..model.choices import FRAME_ENDS, VIEWS
 from ..model.errors import InputError
-from ..session import target
-from ..session.live import Settings, live
+from ..session.following.live import Settings, live
+from ..session.launching import target
 from . import arguments, output
 from .console import say
 from .panel import Panel

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from ..model.errors import InputError, cannot
 from ..session.children import ending
-from ..session.monitor import INTERVAL_S, Settings, monitor
+from ..session.following.monitor import INTERVAL_S, Settings, monitor
 from . import output
 from .panel import Panel
 

@@ -12,7 +12,8 @@ from ..model.apis import APIS
 from ..model.choices import VIEWS
 from ..model.counters import PRESETS
 from ..model.errors import CannotMeasureError, InputError, Interrupted, cannot
-from ..session import measure, request, target
+from ..session import measure, request
+from ..session.launching import target
 from . import arguments, output
 from .console import Console, say
 

@@ -9,7 +9,7 @@ from ..model.files import replacing
 from ..model.profile import mismatch
 from ..report import summary
 from ..session import measure
-from ..session.options import Options
+from ..session.launching.options import Options
 from . import arguments, output
 from .console import say
 

@@ -18,10 +18,11 @@ from ..regression import budgets as budgeting
 from ..regression.budgets import Budgets
 from ..regression.verdicts import Comparison
 from ..report.check import table
-from ..session import api, check, leases
-from ..session.leases import Device
-from ..session.options import Options
-from ..session.terms import Terms
+from ..session import api
+from ..session.checking import check, leases
+from ..session.checking.leases import Device
+from ..session.checking.terms import Terms
+from ..session.launching.options import Options
 from . import baselines
 
 

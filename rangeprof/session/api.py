@@ -9,8 +9,8 @@ from ..model.choices import TIMEOUT_S
 from ..model.errors import CannotMeasureError
 from ..model.profile import Profile, mismatch
 from . import measure, request
-from .options import Options
-from .target import Word, parse
+from .launching.options import Options
+from .launching.target import Word, parse
 
 
 class Quiet:

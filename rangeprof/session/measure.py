@@ -13,16 +13,16 @@ from ..engine.planning import Plan
 from ..model.apis import APIS
 from ..model.errors import CannotMeasureError, InputError, Interrupted
 from .children import require_platform
-from .jobs import Jobs
-from .options import Options
-from .program import Recorded, record
-from .target import Program
-from .worker import Worker
+from .launching.options import Options
+from .launching.program import Recorded, record
+from .launching.target import Program
+from .replaying.jobs import Jobs
+from .replaying.worker import Worker
 
 if TYPE_CHECKING:
     from ..gl.replay.verify import Outputs
     from ..model.profile import Profile
-    from .opened import Opened
+    from .replaying.opened import Opened
 
 
 class Feedback(Protocol):
@@ -84,7 +84,7 @@ def profile(
         if isinstance(target, Path) and asked.api not in (None, "opengl"):
             raise InputError(f"{target} holds an OpenGL frame, and none of {APIS[asked.api]}")
         if isinstance(target, Program):
-            from . import detect
+            from .rerunning import detect
 
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             found = detect.first_run(target, path, options, asked, feedback, jobs.worker())
@@ -104,7 +104,7 @@ def profile(
             jobs.check_again()
             result = _assembled(opened, planned, jobs)
             if asked.explain:
-                from .explain import explain
+                from .replaying.explain import explain
 
                 result.explanation = explain(result, jobs.worker(), feedback)
         except CannotMeasureError as error:  # no new process could be had for the experiments
@@ -121,7 +121,7 @@ def profile(
 def _counters(asked: Measurement) -> list[str]:
     if not asked.explain:
         return asked.counters
-    from .explain import COUNTERS
+    from .replaying.explain import COUNTERS
 
     return list(dict.fromkeys([*asked.counters, *COUNTERS]))
 

@@ -6,8 +6,8 @@ from ..engine import planning
 from ..model.apis import APIS
 from ..model.choices import VIEWS
 from ..model.errors import cannot
+from .launching.options import check_choice, check_count
 from .measure import Measurement
-from .options import check_choice, check_count
 
 MOST_REPEATS = 100_000
 

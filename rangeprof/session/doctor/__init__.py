@@ -15,7 +15,7 @@ from ...model.capability import FEATURES, Diagnosis, Support
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason, reason
 from ..children import ending, python, require_platform, stop
-from ..options import Options
+from ..launching.options import Options
 from . import machine
 
 TIMEOUT_S = 20.0  # for a driver that hangs; a sound one takes a tenth of that

@@ -14,10 +14,10 @@ from ...model.counters import TIME
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason, reason
 from ...nvidia import access, selftest
-from ..options import Options
-from ..program import record
-from ..replay import Replay
-from ..target import Program
+from ..launching.options import Options
+from ..launching.program import record
+from ..launching.target import Program
+from ..replaying.replay import Replay
 
 _TRIES = 10
 

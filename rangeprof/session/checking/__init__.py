@@ -1,0 +1,1 @@
+"""Regression checks: two sides, measured in turns."""

@@ -1,0 +1,1 @@
+"""Figures while a program runs: `live`, `monitor`, sessions and samplers."""

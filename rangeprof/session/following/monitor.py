@@ -1,0 +1,78 @@
+"""`rangeprof monitor`: sampling a GPU while a command runs, or until it is stopped."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from ...engine.history import LIVE
+from ...model.errors import CannotMeasureError
+from ...model.profile import Profile, Range
+from ...model.reasons import Reason
+from ...model.timeline import Timeline
+from ..children import stop
+from ..launching.program import GRACE_S
+from .sampling import Sampler
+from .watching import Every, check_seconds, stop_requests
+
+INTERVAL_S = 0.1
+_PAINT_S, _POLL_S = 0.25, 0.05
+
+
+@dataclass(frozen=True)
+class Settings:
+    counters: list[str] = field(default_factory=list)
+    interval: float = INTERVAL_S
+    duration: float | None = None
+    device: str | None = None
+    output_to_stderr: bool = False
+
+    def __post_init__(self) -> None:
+        check_seconds("interval", self.interval)
+        check_seconds("duration", self.duration)
+
+
+def _profile(sampler: Sampler, command: Sequence[str], unavailable: dict[str, Reason]) -> Profile:
+    assert not isinstance(sampler.gpu, Reason)
+    device = {
+        "api": None,
+        "renderer": sampler.gpu.name,
+        "software": False,
+        **sampler.gpu.describe(),
+    }
+    name = os.fsencode(os.path.basename(command[0])).decode(errors="replace") if command else None
+    timeline = Timeline(sampler.origin_ns, time.monotonic_ns() - sampler.origin_ns, sampler.tracks)
+    whole = [Range((), 1, "frame")]
+    about = device, {"program": name}, dict(LIVE)
+    return Profile(*about, whole, {}, {}, unavailable, [], timeline=timeline)
+
+
+def monitor(
+    command: Sequence[str], settings: Settings, show: Callable[[Profile], object] | None
+) -> tuple[Profile, int | None]:
+    """Also the command's status, if it has ended by itself."""
+    with ExitStack() as held:
+        sampler = held.enter_context(Sampler(*settings.counters, device=settings.device))
+        unavailable = {} if settings.counters else sampler.add_available("default")
+        if not sampler.counters:
+            raise CannotMeasureError(next(iter(unavailable.values())))
+        stopped, process = held.enter_context(stop_requests()), None
+        if command:
+            process = subprocess.Popen(command, stdout=2 if settings.output_to_stderr else None)
+            # It has had the same Ctrl-C, so it gets time to end before it is sent another.
+            steps = (signal.SIGINT, 10.0), (signal.SIGTERM, 2.0)
+            held.callback(lambda: stop(process, (0, GRACE_S * stopped.is_set()), *steps))
+        sample, paint = Every(settings.interval), Every(_PAINT_S)
+        deadline, status = time.monotonic() + (settings.duration or float("inf")), None
+        while not stopped.is_set() and status is None and time.monotonic() < deadline:
+            if sample.is_due():
+                sampler.sample()
+            if show and paint.is_due():
+                show(_profile(sampler, command, unavailable))
+            time.sleep(min(sample.left, _POLL_S))
+            status = process.poll() if process else None
+        sampler.sample()
+        return _profile(sampler, command, unavailable), None if stopped.is_set() else status

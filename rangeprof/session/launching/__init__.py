@@ -1,0 +1,1 @@
+"""Running a program with agents inside it, until its frame is captured."""

@@ -1,0 +1,147 @@
+"""Running a program with agents inside it, and hearing their reports."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..children import ROOT, end_descendants, stop
+from .target import Program
+
+_CLEAN_UP_S = 10.0
+_POLL_S = 0.02
+_SPAWN_S = 1.0  # for a process that a script has left behind to make itself known
+
+
+def _has_ended(process: int, wait: float = 0) -> bool:
+    return bool(select.select([process], [], [], wait)[0])
+
+
+class Running:
+    def __init__(self, process: "subprocess.Popen[bytes]", pipe: int, native: bool) -> None:
+        self.process, self._pipe = process, pipe
+        self.pid = process.pid  # of the process that draws, which a script may have started
+        self._descendant: int | None = None  # a descriptor for it, if it is another
+        self._awaited: list[int] | None = [] if native else None  # all that may yet be the one
+        self._alive_at = time.monotonic()
+
+    @property
+    def status(self) -> int | None:
+        """The program's exit status, or None while it runs."""
+        return self.process.poll() if self._ended() else None
+
+    def _ended(self) -> bool:
+        """A script may leave the program that it starts to run in the background."""
+        while self._awaited and _has_ended(self._awaited[-1]):
+            os.close(self._awaited.pop())
+        drawing = self._descendant is not None and not _has_ended(self._descendant)
+        if self.process.poll() is None or drawing or self._awaited:
+            self._alive_at = time.monotonic()
+            return False
+        return self._awaited is None or time.monotonic() - self._alive_at > _SPAWN_S
+
+    def reports(self) -> Iterator[dict[str, Any] | None]:
+        """Each report, and None whenever none is waiting, until the program has ended."""
+        unread, watched = bytearray(), [self._pipe]
+        while True:
+            ended = self._ended()  # before reading, so that none is missed
+            if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
+                unread += (chunk := os.read(self._pipe, 1 << 16))
+                if b"\n" in chunk:
+                    *lines, unread = unread.split(b"\n")
+                    yield from map(self._heard, lines)
+                watched *= bool(chunk)
+            elif ended:
+                return
+            else:
+                yield None
+
+    def _heard(self, line: bytearray) -> dict[str, Any]:
+        report: dict[str, Any] = json.loads(line)
+        with suppress(ProcessLookupError):
+            if "guest" in report and self._awaited is not None:
+                self._awaited.append(os.pidfd_open(report["guest"]))
+            if "pid" in report:
+                self._forget_others()
+                self.pid = report["pid"]
+                if self.pid != self.process.pid:
+                    self._descendant = os.pidfd_open(self.pid)
+        return report
+
+    def _forget_others(self) -> None:
+        for handle in self._awaited or ():
+            os.close(handle)
+        self._awaited = None
+
+    def close(self) -> None:
+        """SIGINT comes first, which lets `finally` blocks and exit handlers run."""
+        self._forget_others()
+        steps: list[tuple[int, float]] = [(signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2.0)]
+        if self._descendant is not None:
+            with suppress(ProcessLookupError):
+                for number, seconds in *steps, (signal.SIGKILL, 0):
+                    signal.pidfd_send_signal(self._descendant, number)
+                    _has_ended(self._descendant, seconds)
+            os.close(self._descendant)
+            steps.insert(0, (0, 2.0))  # no signal: the script may end by itself now
+        stop(self.process, *steps)
+
+
+def _python_environment(program: Program, agents: dict[str, Any], pipe: int) -> dict[str, str]:
+    own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
+    settings = {"agents": agents, "pipe": pipe, "root": ROOT, "folder": program.folder}
+    search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
+    return {
+        "PYTHONPATH": os.pathsep.join(search),
+        "RANGEPROF_AGENT": json.dumps(settings | {"environment": own}),
+    }
+
+
+@contextmanager
+def launched(
+    program: Program, agents: dict[str, dict[str, Any]], output_to_stderr: bool
+) -> Iterator[Running]:
+    """Start the program, and stop it at the end of the block if it still runs.
+
+    `agents` has, for each "module:callable", its keyword arguments. Each is called inside the
+    program, before it starts, with an `engine.channel.Channel` first.
+    """
+    import fcntl  # which Windows lacks, where this module is loaded only to say so
+
+    reports, pipe = os.pipe()
+    with suppress(OSError):  # so that a program seldom waits for its reports to be read
+        fcntl.fcntl(reports, fcntl.F_SETPIPE_SZ, 1 << 20)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with open(reports, "rb", buffering=0), ExitStack() as held:
+        with open(pipe, "wb"):
+            if program.native:
+                from . import native
+
+                native.check(program.native)
+                environment = native.environment(agents, pipe, held)
+            else:
+                environment = os.environ | _python_environment(program, agents, pipe)
+            process = subprocess.Popen(
+                program.arguments if program.native else [sys.executable, *program.arguments],
+                env=environment,
+                pass_fds=[] if program.native else [pipe],
+                preexec_fn=heed if signal.getsignal(signal.SIGINT) is signal.SIG_IGN else None,
+                stdout=2 if output_to_stderr else None,
+            )
+        with (
+            ExitStack() as strays,
+            closing(Running(process, reports, bool(program.native))) as running,
+        ):
+            try:
+                yield running
+            finally:
+                if process.poll() is None:  # once stopped, it would leave what it has started
+                    end_descendants(process.pid, strays)

@@ -1,0 +1,1 @@
+"""The replay's process, and running jobs in it."""

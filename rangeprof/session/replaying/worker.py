@@ -1,0 +1,123 @@
+"""The replay's process, and its stand-in in the parent. A driver's crash or hang ends only it."""
+
+import os
+import signal
+import socket
+import struct
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from pkgutil import resolve_name
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any
+
+from ...engine import trail
+from ...model.errors import CannotMeasureError, RangeprofError, cannot, located
+from ..children import die_with_parent, ending, load_meanwhile, python, stop
+
+if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
+    from ...engine.interfaces import Collected
+    from ...engine.layout import Row
+
+_FATAL = "replay-failed", "timed-out", "gpu-reset"  # the process is of no use after these
+
+
+def serve(descriptor: str, shared: str) -> None:
+    die_with_parent()
+    from .replay import Replay
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the sampler is released
+    connection = Connection(int(descriptor))
+
+    def tell(kind: str, value: object = None) -> None:
+        connection.send((kind, value))
+
+    replay = Replay(partial(tell, "tick"), tell, trail.Trail(int(shared)))
+    with suppress(EOFError, ConnectionError):
+        while True:
+            method, args = connection.recv()
+            try:
+                known = getattr(replay, method, None) or partial(resolve_name(method), replay)
+                try:
+                    result = known(*args)
+                finally:  # whatever else went wrong, a reset is its cause
+                    replay.require_context()
+                tell("result", result)
+            except (RangeprofError, OSError) as error:
+                tell("error", error)
+            except Exception as error:
+                tell("error", cannot("replay-failed", f"raised {located(error)}"))
+    os._exit(0)  # the kernel frees a context faster than its driver does
+
+
+class Worker:
+    """It starts at once, so that it can load while the program runs."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._rows: Sequence[Row] = ()
+        self.kept: tuple[int, Collected] | None = None  # the repeats that the last call finished
+        ours, theirs = socket.socketpair()
+        ours.setblocking(True)
+        # This bounds the wait within a message too, where the process may just as well hang.
+        limit = struct.pack("ll", *divmod(max(1, int(timeout * 1e6)), 10**6))
+        for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
+            ours.setsockopt(socket.SOL_SOCKET, option, limit)
+        self._connection = Connection(ours.detach())
+        with theirs, TemporaryFile() as shared:
+            theirs.setblocking(True)
+            shared.truncate(trail.SIZE)
+            self._trail = trail.Trail(shared.fileno())
+            descriptors = theirs.fileno(), shared.fileno()
+            self._process = python(f"{__name__}:serve", *descriptors, pass_fds=descriptors)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, method: str, *args: object, tick: Callable[[], object] = lambda: None) -> Any:
+        """`method` is one of `Replay`, or a "module:function" that takes the Replay first."""
+        self.kept = None
+        self._trail.clear()
+        try:
+            return self._answer(method, args, tick)
+        except CannotMeasureError as error:
+            why, place = error.reason, self._trail.place(self._rows)
+            if why.code in _FATAL:
+                self.close()
+            if place and why.code in (*_FATAL, "query-unanswered"):
+                raise CannotMeasureError(why._replace(cause=f"{why.cause} {place}")) from None
+            raise
+
+    def _answer(self, method: str, args: object, tick: Callable[[], object]) -> Any:
+        kind, value = self._next((method, args))
+        while kind != "result":
+            if kind == "error":
+                raise value
+            if kind == "rows":
+                self._rows = value
+            elif kind == "kept":
+                self.kept = value
+            else:
+                tick()
+            kind, value = self._next()
+        return value
+
+    def _next(self, request: object = None) -> tuple[str, Any]:
+        try:
+            if request:
+                self._connection.send(request)
+                load_meanwhile()
+            message: tuple[str, Any] = self._connection.recv()
+        except BlockingIOError:
+            raise cannot("timed-out", f"the replay hung for {self._timeout:g} s") from None
+        except (EOFError, OSError):
+            self.close()
+            raise cannot("replay-failed", ending(self._process.returncode or 0)) from None
+        return message
+
+    def close(self) -> None:
+        self._connection.close()
+        stop(self._process, (0, 0.2), (signal.SIGTERM, 1))

@@ -1,0 +1,1 @@
+"""Vulkan, OpenCL and CUDA programs, which are run again for each pass."""
