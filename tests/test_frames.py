@@ -235,3 +235,37 @@ def test_a_first_frame_that_starts_with_transform_feedback(script):
         bare=True,
     )
     assert taken(program) == (1, "readback", 1)
+
+
+def test_a_decorated_generator_or_coroutine_holds_its_own_work_alone(script):
+    program = script("""
+        import asyncio
+        @rangeprof.range("steps")
+        def steps():
+            draw(); assert (yield 1) == 2; draw()
+        @rangeprof.range("stream")
+        async def stream():
+            draw(); await asyncio.sleep(0); yield 5; draw()
+        @rangeprof.range("task")
+        async def task():
+            draw(); await asyncio.sleep(0)
+            return [each async for each in stream()]
+        async def other():
+            draw()
+        async def both():
+            assert await asyncio.gather(task(), other()) == [[5], None]
+        walk = steps(); next(walk); draw()
+        try: walk.send(2)
+        except StopIteration: asyncio.run(both())
+        context.swap()
+    """)
+    found = {
+        row.path: row.values["draws"] for row in rangeprof.profile(program, counters="draws").ranges
+    }
+    assert found == {
+        (): 7,
+        ("steps",): 2,
+        ("task",): 3,
+        ("task", "stream"): 2,
+        ("(outside ranges)",): 2,
+    }

@@ -44,9 +44,9 @@ def test_es2gears(display):
 @pytest.mark.parametrize("scene", GLMARK2_SCENES)
 @pytest.mark.parametrize("program", ["glmark2", "glmark2-es2"])
 def test_glmark2(program, scene, display):
-    result = checked(
-        "--frame", 2, "--", program, "-s", "96x64", "-b", f"{scene}:nframes=2:duration=99"
-    )
+    frame = 400 if scene == "pulsar" else 2  # which starts out flat
+    words = program, "-s", "96x64", "-b", f"{scene}:nframes={frame}:duration=99"
+    result = checked("--frame", frame, "--", *words)
     assert (result["ranges"][0]["values"]["samples_passed"] > 0) == (scene != "clear")
 
 

@@ -167,8 +167,7 @@ def test_it_works_while_rangeprof_runs_the_program(command, program, tmp_path):
 
 
 def test_without_a_context_it_says_so():
-    with pytest.raises(rangeprof.CannotMeasureError, match=r"\[no-context\]"):
-        rangeprof.Session()
+    assert "[no-context]" in python("-c", "import rangeprof; rangeprof.Session()").stderr
 
 
 @software_only

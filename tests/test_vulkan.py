@@ -90,3 +90,23 @@ def test_wgpu_without_a_vulkan_driver_says_so(script, monkeypatch):
     )
     run = cli("profile", program)
     assert (run.returncode, "[not-vulkan]" in run.stderr) == (3, True), run.stderr
+
+
+@pytest.mark.parametrize(("stages", "threads"), [([1, 2, 3, 50], 56), ([3, 3, 3, 3], 3)])
+def test_unequal_stages_between_readbacks_are_one_job(stages, threads, script):
+    program = script(
+        f"""
+        import wgpu
+        device = wgpu.gpu.request_adapter_sync().request_device_sync()
+        module = device.create_shader_module(code="@compute @workgroup_size(1) fn main() {{}}")
+        pipeline = device.create_compute_pipeline(layout="auto", compute={{"module": module}})
+        buffer = device.create_buffer(size=16, usage="COPY_SRC")
+        for groups in {stages}:
+            stage = (encoder := device.create_command_encoder()).begin_compute_pass()
+            stage.set_pipeline(pipeline); stage.dispatch_workgroups(groups); stage.end()
+            device.queue.submit([encoder.finish()]); device.queue.read_buffer(buffer)
+        """,
+        bare=True,
+    )
+    profile = rangeprof.profile(program, counters="cs_invocations")
+    assert profile[()].values["cs_invocations"] == threads

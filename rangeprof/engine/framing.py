@@ -13,11 +13,19 @@ PRESENT, MARK, WAIT, EXIT = "present", "frame()", "wait", "exit"
 TRIGGERED = -1  # stands for the frame that `rangeprof.trigger()` is going to choose
 # Without --frame: the first frame from the third on that is like the one before, or the tenth.
 _FIRST_STEADY, _LAST_TRIED = 3, 10
+_ASKED_FOR = "draws", "dispatches", "vertices", "cs_invocations", "transfer_bytes"
 _MOST_TIMED, _TIMING_S = 20, 2.0  # frames after that one, which are only timed
 
 
 def _alike(one: Frame, other: Frame) -> bool:
     return [c.path for c in one.commands] == [c.path for c in other.commands]
+
+
+def _repeats(one: Frame, other: Frame) -> bool:
+    """Stages of one job may be alike too, and differ in how much they do."""
+    counts = ([piece.counts for c in f.commands for piece in c.pieces] for f in (one, other))
+    asked = [[{n: each.get(n) for n in _ASKED_FOR} for each in side] for side in counts]
+    return _alike(one, other) and asked[0] == asked[1]
 
 
 class Framing:
@@ -46,6 +54,11 @@ class Framing:
     @property
     def chosen(self) -> bool:
         return bool(self._chosen_at)
+
+    @property
+    def undecided(self) -> bool:
+        """Whether it is still open that waits end frames, which the commands' counts decide."""
+        return self._waits is None and not self.chosen
 
     def trigger(self) -> None:
         if self._wanted == TRIGGERED:
@@ -80,7 +93,8 @@ class Framing:
         if not frame.commands and not self._wanted:
             return False
         before, self.kept = self.kept, [frame]
-        steady = frame.number >= _FIRST_STEADY and before and _alike(frame, before[0])
+        same = _repeats if self.undecided and frame.number < _LAST_TRIED else _alike
+        steady = frame.number >= _FIRST_STEADY and before and same(frame, before[0])
         if self._wanted or steady or (frame.number >= _LAST_TRIED and self._waits is not None):
             self._chosen_at = time.monotonic()
             self.settled = not self._timed or not frame.commands
@@ -98,7 +112,7 @@ class Framing:
 
     def finish(self, how: str) -> None:
         """The program ends, or is followed no further."""
-        repeated = len(self._earlier) == 2 and _alike(*self._earlier)
+        repeated = len(self._earlier) == 2 and _repeats(*self._earlier)
         if not self.chosen and not repeated and self._wanted in (None, 1):
             self.rule_out_waits()
         if self.commands and not self.kept and not self.settled:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from ..model.reasons import Reason
 from .commands import Command, Frame, Mark, Marks, Piece
-from .framing import MARK, Framing
+from .framing import MARK, WAIT, Framing
 
 MOST_COMMANDS = 100_000  # of one frame
 _MOST_DEPTH = 256
@@ -217,6 +217,8 @@ class Recorder:
             if not self.active or (adapter and adapter is not self._adapter):
                 return
             before = self._framing.count
+            if self._adapter and how == WAIT and self._framing.undecided:
+                self._adapter.resolve()
             if self._framing.end(how):
                 self._deliver(self._framing.kept)
             if self._framing.count != before:

@@ -52,14 +52,10 @@ class range:
             listener.pop()
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
-        from functools import wraps
+        from .decorating import ranged
 
-        @wraps(function)
-        def ranged(*args: P.args, **kwargs: P.kwargs) -> R:
-            with self:
-                return function(*args, **kwargs)
-
-        return ranged
+        decorated: Callable[P, R] = ranged(self, function)
+        return decorated
 
 
 def frame() -> None:

@@ -48,6 +48,8 @@ def obstacle(sides: Sequence[Profile], counter: str) -> Reason | None:
 
 def require_one_api(sides: Sequence[Profile]) -> None:
     old, new = (side.device.get("api") for side in sides)
+    if None in (old, new):
+        raise InputError("a result of `rangeprof monitor` has no ranges to compare")
     if old != new:
         raise InputError(f"the baseline uses {old} and the candidate {new}")
 

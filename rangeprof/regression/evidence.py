@@ -100,8 +100,18 @@ class Evidence:
         why = self._sides[1].ranges[rows.candidate or 0].missing.get(name)
         return why is not None and why.code == "below-noise"
 
+    def _why_missing(self, rows: Match, name: str) -> Reason | None:
+        both = zip(self._sides, rows, strict=True)
+        found = (side.ranges[row].missing.get(name) for side, row in both if row is not None)
+        return next(filter(None, found), None)
+
+    def _untimed(self, rows: Match) -> bool:
+        """Whether the device can time it only as a part of its parent, which is then checked."""
+        why = self._why_missing(rows, TIME)
+        return why is not None and why.code == "inside-command"
+
     def _time(self, rows: Match) -> Finding | None:
-        if TIME not in self._budgeted(rows):
+        if TIME not in self._budgeted(rows) or self._untimed(rows):
             return None
         found, ranges = None, len(self.matches)
         if self._paired:
@@ -208,6 +218,10 @@ class Evidence:
         unclear = defaultdict[str, list[str]](list)
         both = zip(self.matches, outcomes, strict=True)
         for rows in self._matters([rows for rows, each in both if each.verdict == INCONCLUSIVE]):
+            unmeasured = (name for name, f in self._counts(rows).items() if not f.estimate)
+            if why := next(filter(None, (self._why_missing(rows, n) for n in unmeasured)), None):
+                yield why._replace(cause=f"in {title(self._paths(rows)[-1])}, {why.cause}")
+                continue
             varies = self._unsteadiness(rows) > 0.01 or any(
                 finding.verdict == INCONCLUSIVE for finding in self._counts(rows).values()
             )

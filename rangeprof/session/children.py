@@ -74,16 +74,16 @@ def load_meanwhile() -> None:
         import_module(f"..{module}", __package__)
 
 
-def end_descendants(pid: int, later: ExitStack) -> None:
-    """Note the processes that this one has running, and have them terminated `later`."""
+def end_descendants(pid: int, later: ExitStack, number: int = signal.SIGTERM) -> None:
+    """Note the processes that this one has running, and have them signalled `later`."""
 
     def end(handle: int) -> None:
         with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(handle, signal.SIGTERM)
+            signal.pidfd_send_signal(handle, number)
         os.close(handle)
 
     with suppress(OSError):  # any of them may end meanwhile
         for listing in Path("/proc", str(pid), "task").glob("*/children"):
             for child in map(int, listing.read_text().split()):
                 later.callback(end, os.pidfd_open(child))
-                end_descendants(child, later)
+                end_descendants(child, later, number)

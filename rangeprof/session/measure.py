@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from ..engine.planning import Plan
 from ..model.apis import APIS
 from ..model.errors import CannotMeasureError, InputError, Interrupted
+from ..model.reasons import reason
 from .children import require_platform
 from .launching.options import Options
 from .launching.program import Recorded, record
@@ -89,6 +90,8 @@ def profile(
             path = Path(stack.enter_context(TemporaryDirectory(prefix="rangeprof-")), "frame.rpcap")
             found = detect.first_run(target, path, options, asked, feedback, jobs.worker())
             if not isinstance(found, Recorded):
+                if asked.explain:
+                    found.notes.append(str(reason("cannot-explain", APIS[found.device["api"]])))
                 return found
             environment = found.environment
         opened = jobs.open(str(path), asked.by, asked.device, environment)

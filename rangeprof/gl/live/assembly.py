@@ -118,13 +118,13 @@ class Assembler:
             self._gpu_ns += gpu_ns
             self.history.add(batch)
 
-    def _notes(self) -> list[str]:
+    def _notes(self, software: bool) -> list[str]:
         notes = []
         if self.spoilt:
             notes.append(
                 f"Frames whose stamps were lost or cannot be true are left out: {self.spoilt:,}."
             )
-        if self._gpu_ns[1] < 0.8 * self._gpu_ns[0]:
+        if self._gpu_ns[1] < 0.8 * self._gpu_ns[0] and not software:
             notes.append(
                 "The GPU began frames while the CPU was still issuing them, so its times may "
                 "include waiting for the CPU. `rangeprof profile` times the work alone."
@@ -146,5 +146,5 @@ class Assembler:
         """As `History.profile`."""
         frame = {"number": self.ended, "program": program, "ended_by": self._ended_by}
         made = self.history.profile(device, frame, unavailable, tracks, glance)
-        made.notes += self._notes()
+        made.notes += self._notes(device["software"])
         return made

@@ -6,6 +6,7 @@ REASONS = {
     "other-machine": ("the sides were measured on different devices or drivers: {}", _CAPTURES),
     "other-method": ("one side was timed live, and the other in a replay", _CAPTURES),
     "not-in-result": ("the {} does not hold it", "Save the result again, with --counters."),
+    "side-failed": ("{}, so its frame may not be whole", "Check that it runs without rangeprof."),
     "nothing-compared": ("no counter could be compared", _CAPTURES),
     "too-noisy": (
         "the noise is too great to tell whether {} is within budget",

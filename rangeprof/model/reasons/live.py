@@ -9,7 +9,11 @@ REASONS = {
         "the program {} without making an OpenGL context current through EGL or GLX",
         "`live` times OpenGL and OpenGL ES. For other APIs use `rangeprof profile` or `monitor`.",
     ),
-    "no-frames": ("{}", "Frames need work, and a swap, glFinish or rangeprof.frame() to end them."),
+    "no-frames": (
+        "{}",
+        "`live` needs OpenGL work, and a swap, glFinish or rangeprof.frame() to end frames. "
+        "For other APIs use `rangeprof profile`.",
+    ),
     "calls-unseen": (
         "OpenGL's calls bypass the session, so it sees no draws and no debug groups",
         "Start the program with __GLVND_DISALLOW_PATCHING=1, and outside `rangeprof profile`.",

@@ -1,7 +1,7 @@
 """What a check is to hold two sides to, validated before anything runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...model.choices import TIME_LIMIT_S
 from ...model.errors import InputError
@@ -35,4 +35,4 @@ def terms_of(
 ) -> Terms:
     asked, required = request.measurement(counters, "range", None, device, api)
     held = load(budgets) if counters is None else load(budgets).only(asked.counters, required)
-    return Terms(held, options, asked.device, time_limit, asked.api)
+    return Terms(held, replace(options, must_succeed=True), asked.device, time_limit, asked.api)

@@ -90,6 +90,7 @@ class _Run:
         self.last = settings.frames and settings.frames + settings.skip
         self.assembler = Assembler(time.monotonic_ns(), settings.by, settings.skip, self.last)
         self.state: dict[str, Any] = {}
+        self.timed_out = False
         self._sampler: Sampler | None = None
         self._unavailable: dict[str, Reason] = {}
 
@@ -136,6 +137,7 @@ class _Run:
             if stopped.is_set():  # the program may have had the same Ctrl-C
                 stop_at = min(stop_at, now + GRACE_S)
             if now > min(stop_at, give_up_at):
+                self.timed_out = now <= stop_at and not assembler.complete
                 return
             if not (sampler := self._sampler):
                 continue
@@ -174,7 +176,7 @@ class _Run:
             return cannot("no-live-gl", went)
         if "device" not in state:
             return cannot(
-                "no-frames", f"the program {went} without a draw, dispatch, clear or copy"
+                "no-frames", f"the program {went} without an OpenGL draw, dispatch, clear or copy"
             )
         if assembler.ended:
             return cannot("frame-not-reached", f"the program {went} within the skipped frames")
@@ -190,17 +192,25 @@ def live(program: Program, settings: Settings, view: View, say: Callable[[str], 
         stopped = held.enter_context(stop_requests())
         with launched(program, {_AGENT: agent}, settings.output_to_stderr) as running:
             run.follow(reports := running.reports(), stopped, view)
-            status = running.process.poll()
+            status = running.status
             run.hear_out(running, reports)
         status = None if stopped.is_set() else status
         if error := run.nothing(status):
             raise error
         made = run.profile()
     if status:
-        made.notes.append(f"The program {ending(status)} after frame {run.assembler.ended:,}.")
+        made.notes.append(
+            f"The program {ending(status)} after frame {run.assembler.ended:,}"
+            + " or later: its last frames are missing" * (not run.state.get("exited"))
+            + "."
+        )
     elif status == 0 and not run.state.get("exited") and not run.assembler.complete:
         made.notes.append(
             "The program left through os._exit or exec, so its last frames are missing."
+        )
+    elif run.timed_out:
+        made.notes.append(
+            f"The program ended no frame for {settings.timeout:g} s, and was stopped."
         )
     elif status is None and not stopped.is_set():
         say("Stopped the program" + "; --wait lets it finish" * run.assembler.complete + ".")

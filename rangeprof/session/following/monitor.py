@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from ...engine.history import LIVE
@@ -13,7 +13,7 @@ from ...model.errors import CannotMeasureError
 from ...model.profile import Profile, Range
 from ...model.reasons import Reason
 from ...model.timeline import Timeline
-from ..children import stop
+from ..children import end_descendants, stop
 from ..launching.program import GRACE_S
 from .sampling import Sampler
 from .watching import Every, check_seconds, stop_requests
@@ -50,6 +50,18 @@ def _profile(sampler: Sampler, command: Sequence[str], unavailable: dict[str, Re
     return Profile(*about, whole, {}, {}, unavailable, [], timeline=timeline)
 
 
+def _stop(process: "subprocess.Popen[bytes]", interrupted: bool) -> None:
+    """As Ctrl-C would. If it has had one, it gets time to end before it is sent another."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(GRACE_S * interrupted)
+        return
+    with ExitStack() as strays:
+        end_descendants(process.pid, strays)
+        with ExitStack() as now:  # a shell heeds SIGINT only once its child has
+            end_descendants(process.pid, now, signal.SIGINT)
+        stop(process, (signal.SIGINT, 10.0), (signal.SIGTERM, 2.0))
+
+
 def monitor(
     command: Sequence[str], settings: Settings, show: Callable[[Profile], object] | None
 ) -> tuple[Profile, int | None]:
@@ -62,9 +74,7 @@ def monitor(
         stopped, process = held.enter_context(stop_requests()), None
         if command:
             process = subprocess.Popen(command, stdout=2 if settings.output_to_stderr else None)
-            # It has had the same Ctrl-C, so it gets time to end before it is sent another.
-            steps = (signal.SIGINT, 10.0), (signal.SIGTERM, 2.0)
-            held.callback(lambda: stop(process, (0, GRACE_S * stopped.is_set()), *steps))
+            held.callback(lambda: _stop(process, stopped.is_set()))
         sample, paint = Every(settings.interval), Every(_PAINT_S)
         deadline, status = time.monotonic() + (settings.duration or float("inf")), None
         while not stopped.is_set() and status is None and time.monotonic() < deadline:

@@ -24,6 +24,7 @@ class Options:
     wait: bool = False
     timeout: float = TIMEOUT_S
     trigger: bool = False  # wait for rangeprof.trigger(), a signal or a key to choose the frame
+    must_succeed: bool = False  # a frame of a program that then fails may be cut short
     output_to_stderr: bool = False  # the program's, to keep it out of a result on stdout
 
     def __post_init__(self) -> None:

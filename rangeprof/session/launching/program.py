@@ -60,6 +60,8 @@ def record(
         if outcome:
             raise CannotMeasureError(Reason(*outcome))
         raise _nothing(state, status, program, options, triggered)
+    if status and options.must_succeed:
+        raise cannot("side-failed", f"{program.title} {ending(status)}")
     if "remark" in state:
         say(state["remark"])
     if status is None:

@@ -132,6 +132,8 @@ class Run:
         number = frames[0].number
         if not any(command.pieces for command in frames[0].commands):
             raise cannot("no-work", f"frame {number} gives the device no work")
+        if self.status and self._options.must_succeed:
+            raise cannot("side-failed", f"the program {ending(self.status)}")
         if self.status:
             say(f"The program {ending(self.status)} after frame {number} was measured.")
         elif self.status is None and not self.interrupted:
