@@ -143,10 +143,3 @@ def test_programs_of_other_apis_are_run_in_turns():
     assert (result.exit_code, result.pairs >= 4) == (1, True)
     assert result[()].findings["cs_invocations"].verdict == "regressed"
     assert result[()].findings["gpu_time_ns"].estimate.baseline > 0
-
-
-def test_a_side_that_fails_halfway_does_not_pass(script):
-    whole, half = script("draw(); draw()", "whole.py"), script("draw(); sys.exit(7)", "half.py")
-    run = cli("check", whole, half)
-    assert (run.returncode, "half.py exited with status 7, so" in run.stderr) == (3, True)
-    assert "[side-failed]" in run.stderr

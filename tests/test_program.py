@@ -172,3 +172,10 @@ def test_what_a_stopped_program_had_started_is_stopped_too(script):
             draw(); context.swap()
     """)
     assert cli("profile", "--counters", "draws", program).returncode == 0  # and its pipes close
+
+
+def test_a_side_that_fails_halfway_does_not_pass(script):
+    whole, half = script("draw(); draw()", "whole.py"), script("draw(); sys.exit(7)", "half.py")
+    run = cli("check", whole, half)
+    assert (run.returncode, "half.py exited with status 7, so" in run.stderr) == (3, True)
+    assert "[side-failed]" in run.stderr
