@@ -55,8 +55,9 @@ def apitrace(folder: Path) -> Iterator[Row]:
         for _ in range(rounds):
             tracing = seconds("apitrace", "trace", "-a", "egl", "-o", trace, sys.executable, *words)
             whole = seconds("eglretrace", "--pgpu", trace)
-            cut = seconds("gltrim", "-f", 300, "-o", trimmed, trace, prints=False)
-            cut += seconds("eglretrace", "--pgpu", trimmed)
+            # gltrim can take minutes, and is stopped once it cannot be the faster route.
+            cut = seconds("timeout", whole, "gltrim", "-f", 300, "-o", trimmed, trace, prints=False)
+            cut += seconds("eglretrace", "--pgpu", trimmed) if cut < whole else 0
             ours = seconds(*RANGEPROF, "profile", "--frame", 300, *by_draw, *words)
             pairs.append((tracing + min(whole, cut), ours))
         yield [f"start to frame 300's table, {draws} draws", "apitrace", *summary(pairs, "s")]
