@@ -56,6 +56,9 @@ def test_the_recorder_brings_no_numpy_into_the_program(script, tmp_path):
 
 def test_the_docs_list_every_reason_counter_and_preset():
     docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    assert [
+        code for code in REASONS if f"`{code}`" not in (ROOT / "docs/reasons.md").read_text()
+    ] == []
     assert [name for name in (*REASONS, *PORTABLE, *PRESETS) if f"`{name}`" not in docs] == []
 
 
@@ -70,6 +73,9 @@ def test_every_reason_in_the_source_is_defined():
 def test_released_files_still_open():
     profile = rangeprof.profile(RELEASED / "format-1.rpcap", counters="draws,samples_passed")
     assert profile["outer", "quarter"].values == {"draws": 3, "samples_passed": 3 * 64 * 64}
+    assert profile.replay["matches_original"] or profile.replay["captured_on"]
+    profile = rangeprof.profile(RELEASED / "format-2.rpcap", counters="draws,samples_passed")
+    assert profile["both"].values == {"draws": 2, "samples_passed": 200 + 800}
     assert profile.replay["matches_original"] or profile.replay["captured_on"]
     result = rangeprof.load(RELEASED / "deferred-h100.json")
     assert result["lighting"].values["shader_threads"] == 960 * 540 + 3
