@@ -103,12 +103,21 @@ def test_counts(written, baseline, candidate, verdict):
     assert judge(statistics.counted(baseline, candidate), rule.budget).verdict == verdict
 
 
-def made(draws, kind="marked"):
+def made(draws, kind="marked", api="opengl"):
     """A Profile with so many draws in each of some ranges."""
     ranges = [Range((), 1, "frame"), *(Range((name,), 1, kind) for name in draws)]
     samples = np.ma.array([[sum(draws.values())], *([n] for n in draws.values())], dtype=float)
     counters = {"draws": PORTABLE["draws"]}
-    return Profile({}, {}, {}, ranges, counters, {"draws": samples}, {}, [])
+    return Profile({"api": api}, {}, {}, ranges, counters, {"draws": samples}, {}, [])
+
+
+@pytest.mark.parametrize(
+    ("api", "message"),
+    [(None, "monitor` has no ranges"), ("vulkan", "uses opengl and the candidate vulkan")],
+)
+def test_results_of_different_kinds_are_not_compared(api, message):
+    with pytest.raises(rangeprof.InputError, match=message):
+        rangeprof.check(made({"shadow": 1}), made({"shadow": 1}, api=api))
 
 
 def test_only_ranges_in_doubt_are_timed_again():
