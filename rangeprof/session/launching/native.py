@@ -46,7 +46,9 @@ def _libpython() -> bytes:
         if (folder / shared).exists():
             break
     else:
-        raise cannot("unhookable", f"this Python has no shared library, {shared}")
+        package = f"libpython{sysconfig.get_python_version()}"
+        lack = f"this Python has no shared library, {shared} (on Debian, the package {package})"
+        raise cannot("unhookable", lack)
     if missing := [n for n in preload.FUNCTIONS + preload.FLAGS if not hasattr(ct.pythonapi, n)]:
         raise cannot("unhookable", f"this Python lacks {missing[0]}")
     return bytes(folder / shared)
