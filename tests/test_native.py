@@ -16,7 +16,7 @@ needs_gears = pytest.mark.skipif(not shutil.which("glxgears"), reason="needs mes
 
 
 def test_the_programs_locale_signals_files_and_environment_are_its_own(tmp_path):
-    look = "grep -E '^Sig(Blk|Ign|Cgt)' /proc/self/status; echo é | wc -m; env | grep -v -e ^LD_PRELOAD -e ^__GLVND -e ^_= | sort | md5sum"
+    look = "grep -E '^Sig(Blk|Ign|Cgt)' /proc/self/status; echo é | wc -m; env | grep -v -e ^LD_PRELOAD -e ^PYTHONPATH -e ^RANGEPROF_AGENT -e ^__GLVND -e ^_= | sort | md5sum"
     command = (
         "sh",
         "-c",
@@ -67,6 +67,40 @@ def test_a_c_program(way, display, tmp_path):
 def test_a_script_that_leaves_its_program_in_the_background(display):
     line = "env --default-signal glxgears >/dev/null 2>&1 &"
     assert rangeprof.profile(["--", "sh", "-c", line], counters="draws")[()].values["draws"] == 18
+
+
+def test_a_python_that_a_script_starts_is_followed_and_has_its_own_environment(tmp_path):
+    (tmp_path / "json.py").write_text("own = True")
+    (tmp_path / "game.py").write_text(
+        f"""import json, os, runpy, sys
+assert json.own and not [entry for entry in sys.path if entry.endswith("boot")]
+sys.argv[1:] = ["counts"]
+sys.path.append({str(PROGRAMS)!r})
+runpy.run_path({str(KNOWN)!r}, run_name="__main__")
+print([os.environ.get(name) for name in ("PYTHONPATH", "LD_PRELOAD", "RANGEPROF_AGENT")])"""
+    )
+    python = sys.executable
+    line = f"{python} -c 'print(1)'; PYTHONPATH=$PYTHONPATH:lib {python} {tmp_path}/game.py; echo 2"
+    options = "--counters", "draws", "--by", "line", "-o", tmp_path / "a.json", "--wait"
+    environment = os.environ | {"PYTHONPATH": "src"}
+    run = cli("profile", *options, "--", "sh", "-c", line, env=environment)
+    assert (run.returncode, run.stdout) == (0, "1\n['src:lib', None, None]\n2\n"), run.stderr
+    direct = rangeprof.profile([KNOWN, "counts"], counters="draws", by="line")
+    assert rangeprof.load(tmp_path / "a.json").ranges == direct.ranges
+
+
+@pytest.mark.parametrize("command", ["profile", "live"])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("exit 1", "program-failed"),
+        (f"{sys.executable} -c 'import glfw, misspelt'", "program-failed"),
+        (f"{sys.executable} -c 'import glfw; assert glfw.init()'", "no-display"),
+    ],
+)
+def test_the_display_is_blamed_only_where_a_window_was_wanted(command, line, code):
+    run = cli(command, "--", "sh", "-c", line)
+    assert (run.returncode, f"[{code}]" in run.stderr) == (3, True), run.stderr
 
 
 def test_python_after_the_two_dashes_is_run_as_python():

@@ -2,7 +2,6 @@
 
 import ctypes as ct
 import os
-import re
 import sys
 import time
 
@@ -17,7 +16,7 @@ from .frames import TRIGGERED
 from .recorder import Recorder
 
 _PROGRESS_S = 0.25
-_TOOLKITS = re.compile(rb"libglfw|libSDL|libglut|libQt\dGui|libgtk|libtk|libXrandr|libXinerama")
+
 _DRIVER_VARIABLES = "MESA_", "GALLIUM_", "LIBGL_", "LP_", "DRI_", "__EGL_", "__GL_", "__NV_"
 
 
@@ -85,11 +84,7 @@ class Agent:
     def _finish(self) -> None:
         if not hasattr(sys, "last_value"):  # an uncaught exception leaves half a frame
             self._recorder.exit()
-        with open("/proc/self/maps", "rb") as maps:
-            windowed = bool(_TOOLKITS.search(maps.read()))
-        typo = isinstance(getattr(sys, "last_value", None), ImportError | SyntaxError | NameError)
-        frames = self._recorder.frames.leading.count
-        self.progress(frames=frames, exited=True, wanted_window=windowed and not typo)
+        self.progress(frames=self._recorder.frames.leading.count, exited=True)
 
     def _remove(self) -> None:
         """No callback may run in a forked child, or once the interpreter has gone."""

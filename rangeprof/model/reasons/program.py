@@ -18,8 +18,9 @@ REASONS = {
     "no-gl": (
         "the program {} without making an OpenGL context current through EGL or GLX",
         "Vulkan, OpenCL and CUDA programs take `rangeprof profile`, and have no captures. "
-        "Not seen are OSMesa, a Python program's children, and what a script runs in Python or "
-        "with another LD_PRELOAD; for MuJoCo set MUJOCO_GL=egl.",
+        "Not seen are OSMesa, a Python program's children, and what a script runs in another "
+        "Python environment or with its own LD_PRELOAD or PYTHONPATH; for MuJoCo set "
+        "MUJOCO_GL=egl.",
     ),
     "no-work": ("{}", "Choose a frame that draws, with --frame."),
     "no-frame-end": ("{}", "End each frame with a swap, glFinish or rangeprof.frame()."),

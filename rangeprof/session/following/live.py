@@ -21,6 +21,7 @@ from ...model.reasons import Reason
 from ...model.timeline import Path
 from ...nvidia import access
 from ..children import ending, require_platform
+from ..launching import display
 from ..launching.launch import Running, launched
 from ..launching.options import check_choice, check_count
 from ..launching.program import GRACE_S
@@ -168,6 +169,8 @@ class _Run:
         if "device" in state and assembler.ended > self._settings.skip:
             untimed = not assembler.history.frames and state.get("untimed")
             return CannotMeasureError(Reason(*untimed)) if untimed else None
+        if display.was_missed(state):
+            return cannot("no-display", "the program's window")
         if status or (status == 0 and not state.get("hooked")):
             return cannot(
                 "program-failed", went if status else "could not load the hook, and ended"

@@ -1,8 +1,9 @@
-"""Python as a guest in a native program, where the preloaded library has just started it."""
+"""The agents in the processes of a command line: native ones, and the Pythons that they start."""
 
 import atexit
 import ctypes as ct
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,22 +13,22 @@ _LC_CTYPE = 0
 _libc = ct.CDLL(None)
 
 
-class _GuestChannel(Channel):
+class GuestChannel(Channel):
     """Every process that the program starts has one, and there is one ticket for them all.
 
     It holds no file open, since programs close and redirect descriptors as they please.
     """
 
-    def __init__(self, pipe: str, ticket: str, library: str) -> None:
+    def __init__(self, pipe: str, ticket: str, added: dict[str, str]) -> None:
+        """`added` is what the launcher has put on the lists in environment variables."""
         super().__init__(-1)
-        self._path, self._ticket, self._library = pipe, ticket, library
+        self._path, self._ticket, self._added = pipe, ticket, added
         self._claimant = 0
-        self._at_exit = ct.CFUNCTYPE(None)(self._exit)
         self.send(guest=os.getpid())
 
-    def _exit(self) -> None:
-        if self._claimant == os.getpid():  # and not a child, which C's fork gives our handlers too
-            atexit._run_exitfuncs()
+    @property
+    def _chosen(self) -> bool:
+        return self._claimant == os.getpid()  # and not a child, which has a copy of this
 
     def claim(self) -> bool:
         if not self._claimant:
@@ -36,7 +37,7 @@ class _GuestChannel(Channel):
                 with open(ticket, "rb", buffering=0) as stream:
                     if stream.read(1):
                         self._settle_in()
-        return self._claimant == os.getpid()
+        return self._chosen
 
     def send(self, **fields: Any) -> None:
         if self._claimant in (0, os.getpid()):
@@ -49,18 +50,36 @@ class _GuestChannel(Channel):
                     os.close(self._pipe)
                     self._pipe = -1
 
+    def at_end(self, finish: Callable[[], object], remove: Callable[[], object]) -> None:
+        super().at_end(lambda: self._chosen and finish(), remove)
+
     def _settle_in(self) -> None:
         self._claimant = os.getpid()
         self.send(pid=self._claimant)
+        os.environ.pop("RANGEPROF_AGENT", None)
+        for name, own in self._added.items():
+            listed = os.environ.get(name, "").split(":")
+            if others := [each for each in listed if each != own]:
+                os.environ[name] = ":".join(others)
+            else:
+                os.environ.pop(name, None)
+
+
+class _NativeChannel(GuestChannel):
+    """Nothing ends this Python, so C's exit runs its handlers."""
+
+    def _exit(self) -> None:
+        if self._chosen:
+            atexit._run_exitfuncs()
+
+    def _settle_in(self) -> None:
+        super()._settle_in()
+        self._at_exit = ct.CFUNCTYPE(None)(self._exit)
         # Registered now, it runs before the handlers with which the driver tears itself down.
         _libc["__cxa_atexit"](self._at_exit, None, None)
-        listed = os.environ.get("LD_PRELOAD", "").replace(" ", ":").split(":")
-        if others := [each for each in listed if each != self._library]:
-            os.environ["LD_PRELOAD"] = ":".join(others)
-        else:
-            os.environ.pop("LD_PRELOAD", None)
 
 
-def start(agents: dict[str, Any], pipe: str, ticket: str, library: str) -> None:
+def start(agents: dict[str, Any], guest: dict[str, Any]) -> None:
+    """In a native program, where the preloaded library has just started Python."""
     _libc.setlocale(_LC_CTYPE, b"C")  # as every C program starts, and as Python did not leave it
-    _GuestChannel(pipe, ticket, library).start(agents)
+    _NativeChannel(**guest).start(agents)

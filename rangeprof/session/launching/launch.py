@@ -10,10 +10,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from ..children import ROOT, end_descendants, stop
+from ..children import end_descendants, stop
+from . import booting, display
 from .target import Program
 
 _CLEAN_UP_S = 10.0
@@ -95,16 +95,6 @@ class Running:
         stop(self.process, *steps)
 
 
-def _python_environment(program: Program, agents: dict[str, Any], pipe: int) -> dict[str, str]:
-    own = {name: os.environ[name] for name in ["PYTHONPATH"] if name in os.environ}
-    settings = {"agents": agents, "pipe": pipe, "root": ROOT, "folder": program.folder}
-    search = [str(Path(__file__).with_name("boot")), *filter(None, own.values())]
-    return {
-        "PYTHONPATH": os.pathsep.join(search),
-        "RANGEPROF_AGENT": json.dumps(settings | {"environment": own}),
-    }
-
-
 @contextmanager
 def launched(
     program: Program, agents: dict[str, dict[str, Any]], output_to_stderr: bool
@@ -116,6 +106,8 @@ def launched(
     """
     import fcntl  # which Windows lacks, where this module is loaded only to say so
 
+    if display.absent():
+        agents = {display.AGENT: {}} | agents
     reports, pipe = os.pipe()
     with suppress(OSError):  # so that a program seldom waits for its reports to be read
         fcntl.fcntl(reports, fcntl.F_SETPIPE_SZ, 1 << 20)
@@ -128,7 +120,7 @@ def launched(
                 native.check(program.native)
                 environment = native.environment(agents, pipe, held)
             else:
-                environment = os.environ | _python_environment(program, agents, pipe)
+                environment = booting.environment(agents=agents, pipe=pipe, folder=program.folder)
             process = subprocess.Popen(
                 program.arguments if program.native else [sys.executable, *program.arguments],
                 env=environment,

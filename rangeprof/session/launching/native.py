@@ -11,7 +11,7 @@ from typing import Any
 
 from ...model.errors import cannot
 from ..children import ROOT
-from . import preload
+from . import booting, preload
 
 _X86_64 = b"\2", 62  # ELFCLASS64, EM_X86_64
 _PT_INTERP = 3
@@ -65,13 +65,12 @@ def environment(agents: dict[str, Any], pipe: int, held: ExitStack) -> dict[str,
     os.write(issuer, b"1")
     os.close(issuer)
     stub = os.memfd_create("rangeprof")
-    settings = {"pipe": shared(os.dup(pipe)), "ticket": shared(ticket), "library": shared(stub)}
-    code = _START.format([ROOT, *filter(None, sys.path)], {"agents": agents, **settings})
+    added = {"LD_PRELOAD": shared(stub), "PYTHONPATH": booting.FOLDER}
+    guest = {"pipe": shared(os.dup(pipe)), "ticket": shared(ticket), "added": added}
+    code = _START.format([ROOT, *filter(None, sys.path)], {"agents": agents, "guest": guest})
     os.write(stub, preload.library(_libpython(), code))
-    before = os.environ.get("LD_PRELOAD")
-    found = os.environ | {
-        "LD_PRELOAD": settings["library"] + ("" if before is None else f":{before}")
-    }
+    found = booting.environment(agents=agents, guest=guest)
+    found["LD_PRELOAD"] = ":".join(filter(None, [added["LD_PRELOAD"], found.get("LD_PRELOAD")]))
     given = Path("/proc/self/environ").read_bytes().split(b"\0")
     if found.get("LC_CTYPE") == "C.UTF-8" and not any(e.startswith(b"LC_CTYPE=") for e in given):
         del found["LC_CTYPE"]  # which Python adds where the locale is C

@@ -1,6 +1,5 @@
 """Running the program under the recorder until a frame is captured, and then letting it go."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
@@ -11,6 +10,7 @@ from ...gl.capture.ends import PATIENCE_FOR_MARKS_S
 from ...model.errors import CannotMeasureError, InputError, cannot
 from ...model.reasons import Reason
 from ..children import ending
+from . import display
 from .deadlock import Deadlock
 from .launch import Running, launched
 from .options import Options
@@ -132,12 +132,7 @@ def _nothing(
         return cannot("timed-out", f"the program ended no frame for {options.timeout:g} s")
     if program.native and not state.get("hooked") and status != _NOT_LOADED:
         return _unhooked(program)
-    headless = not os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY")
-    if (
-        headless
-        and not state.get("context")
-        and state.get("wanted_window", program.native and status)
-    ):
+    if display.was_missed(state):
         return cannot("no-display", "the program's window")
     if status and program.trace:
         return cannot("replay-failed", f"of the trace {ending(status)}")
