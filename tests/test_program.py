@@ -179,3 +179,32 @@ def test_a_side_that_fails_halfway_does_not_pass(script):
     run = cli("check", whole, half)
     assert (run.returncode, "half.py exited with status 7, so" in run.stderr) == (3, True)
     assert "[side-failed]" in run.stderr
+
+
+@pytest.mark.parametrize("command", [["profile", "--counters", "draws"], ["live", "--duration", 1]])
+@pytest.mark.parametrize(
+    ("on_interrupt", "ends_itself"),
+    [("pass", False), ("go_on(2); print('saved'); break", True)],
+    ids=["swallowed", "handled"],
+)
+def test_an_event_loop_that_swallows_the_interrupt_is_not_waited_for(
+    command, on_interrupt, ends_itself, script, tmp_path
+):
+    program = script(f"""
+import signal, sys, time
+frames = 0
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(print("terminated", frames < 150)))
+def go_on(seconds):
+    global frames
+    for _ in range(round(seconds * 20)):
+        draw(); context.swap(); time.sleep(0.05)
+        frames += 1
+while True:
+    try:
+        go_on(100)
+    except KeyboardInterrupt:
+        {on_interrupt}
+""")
+    run = cli(*command, "-o", tmp_path / "a.json", program)
+    expected = "saved" if ends_itself else "terminated True"
+    assert (run.returncode, run.stdout.strip()) == (0, expected), run.stderr

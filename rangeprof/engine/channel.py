@@ -4,11 +4,14 @@ import atexit
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from threading import RLock
 from typing import Any, ClassVar
+
+_SWAPS_S = 0.25  # between reports that the program still swaps
 
 
 class Channel:
@@ -22,6 +25,7 @@ class Channel:
         self.said: dict[str, Any] = {}  # the latest of each field that was sent
         self._pipe = pipe
         self._lock = RLock()
+        self._swapped_at = 0.0
         os.register_at_fork(after_in_child=self._close)
         previous = sys.excepthook
 
@@ -48,6 +52,14 @@ class Channel:
         with self._lock, suppress(OSError):  # nobody is listening any more
             while line:
                 line = line[os.write(self._pipe, line) :]
+
+    def swapped(self) -> None:
+        """Says when, now and then, unless the program may be dealing with SIGINT in its own way."""
+        if (now := time.monotonic()) - self._swapped_at > _SWAPS_S and not sys.exc_info()[0]:
+            self._swapped_at = now
+            signal = sys.modules.get("_signal")  # an import would give a native program a handler
+            if signal and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                self.send(swapped_at=now)
 
     def at_end(self, finish: Callable[[], object], remove: Callable[[], object]) -> None:
         """Call both after the program's own exit handlers, and only `remove` in a forked child."""

@@ -36,7 +36,7 @@ class Agent:
         """With `trigger`, the frame is chosen by the program or by that file's coming to be."""
         self._trigger = trigger
         self._channel, self._path, self._title = channel, path, title
-        self.progress, self.claim = channel.send, channel.claim
+        self.progress, self.claim, self.swapped = channel.send, channel.claim, channel.swapped
         self._reported_at = 0.0
         try:
             self._recorder = Recorder(TRIGGERED if trigger else frame, frame_end, patience, self)

@@ -81,7 +81,7 @@ class Follower(ABC):
             if (listed or (recorded and not unsettled)) and not self._marks_owed:
                 self._shortcuts.thread = get_ident()
             if frames.settled:
-                self._windowing.remove()
+                self._windowing.remove(but_swaps=True)
 
     # The window system's events
 
@@ -109,6 +109,9 @@ class Follower(ABC):
                 self._recording.leave(scope)
 
     def swapping(self) -> None:
+        if self.frames.settled:
+            self._outlet.swapped()
+            return
         scope = self._scope()
         if scope and scope.new:
             scope.new = False

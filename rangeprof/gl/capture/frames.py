@@ -34,6 +34,9 @@ class Outlet(Protocol):
     def settle(self, waited: bool) -> None:
         """The last result stands."""
 
+    def swapped(self) -> None:
+        """The program draws on after that."""
+
 
 @dataclass
 class Rule:

@@ -80,7 +80,7 @@ class Windowing:
         self.current: dict[int, Context] = {}  # by thread
         self._events = events
         self._contexts: dict[int, Context] = {}
-        self._jumps: dict[int, tuple[Jump, object]] = {}  # by the function that each stands for
+        self._jumps: dict[int, tuple[Jump, object, str]] = {}  # by the function it stands for
         self._inside: set[int] = set()  # threads in one of these functions, which call each other
 
     def install(self) -> None:
@@ -99,9 +99,10 @@ class Windowing:
         if bound:
             rebind(stand_ins, spared=(b"libEGL", b"libGL.", b"libGLX"))
 
-    def remove(self) -> None:
-        for real, (jump, _) in self._jumps.items():
-            jump.aim(real)
+    def remove(self, but_swaps: bool = False) -> None:
+        for real, (jump, _, action) in self._jumps.items():
+            if not (but_swaps and action == "swap"):
+                jump.aim(real)
 
     @contextmanager
     def desktop_guest(self, context: Context) -> Iterator[bool]:
@@ -128,7 +129,7 @@ class Windowing:
         return None
 
     def _stand_in(self, name: str, address: int) -> int:
-        if any(address == jump.address for jump, _ in self._jumps.values()):
+        if any(address == jump.address for jump, *_ in self._jumps.values()):
             return address
         if address not in self._jumps:
             action, result, letters = _FUNCTIONS[name]
@@ -147,7 +148,7 @@ class Windowing:
                     self._inside.discard(thread)
 
             callback = prototype(call)
-            self._jumps[address] = Jump(address_of(callback)), callback
+            self._jumps[address] = Jump(address_of(callback)), callback, action
         return int(self._jumps[address][0].address)
 
     def _lookup(self, system: str, real: Callable[..., int], args: Any, letters: str) -> int:

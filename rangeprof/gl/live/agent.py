@@ -84,6 +84,7 @@ class Agent:
 
     def swapped(self) -> None:
         self._watcher.local.lane.swapped()
+        self._channel.swapped()
 
     def made_font(self, lists: range) -> None:
         pass

@@ -1,13 +1,11 @@
 """`rangeprof live`: running a program under the live hook, and keeping its frames."""
 
 import marshal
-import signal
 import time
 from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import takewhile
 from threading import Event
 from typing import Any, Protocol
 
@@ -31,7 +29,7 @@ from .watching import Every, check_seconds, stop_requests
 
 _AGENT = "rangeprof.gl.live.agent:Agent"
 _SAMPLE_S, _PAINT_S = 0.2, 0.25
-_CLEAN_UP_S, _FOR_EVER = 10.0, float("inf")
+_FOR_EVER = float("inf")
 Reports = Iterator[dict[str, Any] | None]
 
 
@@ -149,13 +147,10 @@ class _Run:
                 glance = self.profile(max(4, view.rows - len(sampler.counters)))
                 view.show(glance, assembler.history.since_last_asked())
 
-    def hear_out(self, running: Running, reports: Reports) -> None:
+    def hear_out(self, running: Running) -> None:
         """A Python program reports its last frames as it exits."""
-        if not self.assembler.complete and not self._program.native:
-            running.process.send_signal(signal.SIGINT)
-            deadline = time.monotonic() + _CLEAN_UP_S
-            for report in takewhile(lambda _: time.monotonic() < deadline, reports):
-                self.hear(report)
+        for report in () if self.assembler.complete else running.interrupt():
+            self.hear(report)
 
     def profile(self, glance: int | None = None) -> Profile:
         assert self._sampler
@@ -194,9 +189,9 @@ def live(program: Program, settings: Settings, view: View, say: Callable[[str], 
         agent = {"view": settings.by, "frame_end": settings.frame_end, "last": run.last}
         stopped = held.enter_context(stop_requests())
         with launched(program, {_AGENT: agent}, settings.output_to_stderr) as running:
-            run.follow(reports := running.reports(), stopped, view)
+            run.follow(running.reports(), stopped, view)
             status = running.status
-            run.hear_out(running, reports)
+            run.hear_out(running)
         status = None if stopped.is_set() else status
         if error := run.nothing(status):
             raise error

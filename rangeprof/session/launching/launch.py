@@ -17,6 +17,7 @@ from . import booting, display
 from .target import Program
 
 _CLEAN_UP_S = 10.0
+_HEED_S = 1.0  # after SIGINT; an event loop that still swaps has swallowed KeyboardInterrupt
 _POLL_S = 0.02
 _SPAWN_S = 1.0  # for a process that a script has left behind to make itself known
 
@@ -32,6 +33,8 @@ class Running:
         self._descendant: int | None = None  # a descriptor for it, if it is another
         self._awaited: list[int] | None = [] if native else None  # all that may yet be the one
         self._alive_at = time.monotonic()
+        self._unread = bytearray()
+        self._interrupted = False
 
     @property
     def status(self) -> int | None:
@@ -50,13 +53,13 @@ class Running:
 
     def reports(self) -> Iterator[dict[str, Any] | None]:
         """Each report, and None whenever none is waiting, until the program has ended."""
-        unread, watched = bytearray(), [self._pipe]
+        watched = [self._pipe]
         while True:
             ended = self._ended()  # before reading, so that none is missed
             if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
-                unread += (chunk := os.read(self._pipe, 1 << 16))
+                self._unread += (chunk := os.read(self._pipe, 1 << 16))
                 if b"\n" in chunk:
-                    *lines, unread = unread.split(b"\n")
+                    *lines, self._unread = self._unread.split(b"\n")
                     yield from map(self._heard, lines)
                 watched *= bool(chunk)
             elif ended:
@@ -81,18 +84,45 @@ class Running:
             os.close(handle)
         self._awaited = None
 
-    def close(self) -> None:
-        """SIGINT comes first, which lets `finally` blocks and exit handlers run."""
+    def interrupt(self) -> list[dict[str, Any]]:
+        """Send SIGINT, which lets `finally` blocks and exit handlers run, and wait for the end.
+
+        Returns the program's last reports, or none if it takes no notice.
+        """
+        if self._interrupted:
+            return []
+        self._interrupted = True
         self._forget_others()
-        steps: list[tuple[int, float]] = [(signal.SIGINT, _CLEAN_UP_S), (signal.SIGTERM, 2.0)]
-        if self._descendant is not None:
-            with suppress(ProcessLookupError):
-                for number, seconds in *steps, (signal.SIGKILL, 0):
-                    signal.pidfd_send_signal(self._descendant, number)
-                    _has_ended(self._descendant, seconds)
-            os.close(self._descendant)
-            steps.insert(0, (0, 2.0))  # no signal: the script may end by itself now
-        stop(self.process, *steps)
+        with suppress(ProcessLookupError):
+            if self._descendant is None:
+                self.process.send_signal(signal.SIGINT)
+            else:
+                signal.pidfd_send_signal(self._descendant, signal.SIGINT)
+        last, sent = [], time.monotonic()
+        for report in self.reports():
+            swaps_on = report and report.get("swapped_at", 0) > sent + _HEED_S
+            if swaps_on or time.monotonic() > sent + _CLEAN_UP_S:
+                return []
+            if report:
+                last.append(report)
+            elif self._descendant is not None and _has_ended(self._descendant):
+                break
+        return last
+
+    def close(self) -> None:
+        steps: list[tuple[int, float]] = []
+        try:
+            self.interrupt()
+            if self._descendant is not None:
+                with suppress(ProcessLookupError):
+                    for number, seconds in (signal.SIGTERM, 2.0), (signal.SIGKILL, 0):
+                        signal.pidfd_send_signal(self._descendant, number)
+                        _has_ended(self._descendant, seconds)
+                os.close(self._descendant)
+                steps = [(0, 2.0), (signal.SIGINT, _CLEAN_UP_S)]  # the script may end by itself now
+            steps.append((signal.SIGTERM, 2.0))
+        finally:
+            stop(self.process, *steps)
 
 
 @contextmanager
