@@ -19,6 +19,8 @@ def blamed(run):
     [
         ("sys.exit(7)", "program-failed"),
         ("draw(); context.swap()", "frame-not-reached"),
+        ("import ctypes; ctypes.CDLL('libvulkan.so.1')", "other-binding"),
+        ("import ctypes; ctypes.CDLL('libOpenCL.so.1')", "other-binding"),
         (
             "draw(); context.swap(); draw(); kit.raw('glArrayElement', 0); context.swap()",
             "unfaithful-frame",

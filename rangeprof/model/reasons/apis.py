@@ -5,6 +5,10 @@ REASONS = {
         "{} is profiled only in Python programs, and this is a native one",
         "`rangeprof monitor -- PROGRAM` follows the GPU's counters over time for any program.",
     ),
+    "other-binding": (
+        "the program loads {}, the one binding that rangeprof follows",
+        "`rangeprof monitor -- PROGRAM` follows the GPU's counters over time for any program.",
+    ),
     "no-commands": (
         "the program ended without giving that API a command",
         "Child processes are not followed. Without --api, the API is detected.",

@@ -164,4 +164,5 @@ class Run:
             return InputError(
                 f"--device matches none that was used, such as {self.state['passed_over']}"
             )
-        return CannotMeasureError(Reason(*why)) if (why := self.state.get("refused")) else None
+        why = self.state.get("refused") or self.state.get("unfollowed")
+        return CannotMeasureError(Reason(*why)) if why else None

@@ -13,12 +13,17 @@ from typing import TYPE_CHECKING, Any
 from ...engine.channel import Channel
 from ...model import markers
 from ...model.errors import CannotMeasureError
+from ...model.reasons import reason
 
 if TYPE_CHECKING:
     from ...engine.recorder import Recorder
 
 KEY = "commands"  # the field of a report that holds this agent's own fields
 _BINDINGS = {"wgpu.backends.wgpu_native._api": "vulkan", "pyopencl": "opencl"}
+_LOADERS = {
+    "opencl": ("/libOpenCL", "OpenCL other than through pyopencl"),
+    "vulkan": ("/libvulkan", "Vulkan other than through wgpu"),
+}
 # CUPTI sees every library. These names, of modules or shared libraries, only say when to load it.
 _CUDA = re.compile(r"cuda|^(tensorflow|onnxruntime|taichi|warp)$")
 
@@ -148,6 +153,12 @@ class Watcher:
             if error is None or isinstance(error, KeyboardInterrupt):
                 self._recorder.finish("interrupt" if error else "exit")
             self._recorder.stop()
+        if not self.yields:
+            with open("/proc/self/maps", "rb") as file:
+                maps = file.read()
+            for api, (library, how) in _LOADERS.items():
+                if api in self._awaited and library.encode() in maps:
+                    self.tell(unfollowed=reason("other-binding", how))
 
     def _remove(self) -> None:
         """A forked child must leave the driver alone."""
