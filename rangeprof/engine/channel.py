@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -57,8 +58,7 @@ class Channel:
         """Says when, now and then, unless the program may be dealing with SIGINT in its own way."""
         if (now := time.monotonic()) - self._swapped_at > _SWAPS_S and not sys.exc_info()[0]:
             self._swapped_at = now
-            signal = sys.modules.get("_signal")  # an import would give a native program a handler
-            if signal and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                 self.send(swapped_at=now)
 
     def at_end(self, finish: Callable[[], object], remove: Callable[[], object]) -> None:

@@ -16,7 +16,6 @@ from .frames import TRIGGERED
 from .recorder import Recorder
 
 _PROGRESS_S = 0.25
-
 _DRIVER_VARIABLES = "MESA_", "GALLIUM_", "LIBGL_", "LP_", "DRI_", "__EGL_", "__GL_", "__NV_"
 
 

@@ -3,6 +3,8 @@
 import atexit
 import ctypes as ct
 import os
+import re
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -58,7 +60,7 @@ class GuestChannel(Channel):
         self.send(pid=self._claimant)
         os.environ.pop("RANGEPROF_AGENT", None)
         for name, own in self._added.items():
-            listed = os.environ.get(name, "").split(":")
+            listed = re.split("[: ]" if name == "LD_PRELOAD" else ":", os.environ.get(name, ""))
             if others := [each for each in listed if each != own]:
                 os.environ[name] = ":".join(others)
             else:
@@ -82,4 +84,6 @@ class _NativeChannel(GuestChannel):
 def start(agents: dict[str, Any], guest: dict[str, Any]) -> None:
     """In a native program, where the preloaded library has just started Python."""
     _libc.setlocale(_LC_CTYPE, b"C")  # as every C program starts, and as Python did not leave it
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # from importing `signal`
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     _NativeChannel(**guest).start(agents)
