@@ -257,7 +257,8 @@ def test_a_data_frame_has_whole_counts_and_missing_values():
     frame = wasteful().to_dataframe()
     assert frame.loc["layers/back to front", "draws"] == 5
     assert (frame["draws"].dtype, frame.loc["frame", "path"]) == ("Int64", ())
-    assert frame["saves_at_most_ns"].isna()["frame"]
+    savings = {path: v.saves_at_most_ns for path, v in wasteful().explanation.verdicts().items()}
+    assert list(frame["saves_at_most_ns"].isna()) == [savings.get(p) is None for p in frame["path"]]
 
 
 def test_other_apis_are_refused_with_the_reason():
