@@ -98,6 +98,7 @@ def test_a_probe_without_its_binding(api, binding, monkeypatch):
 
 def test_opencl_without_a_driver(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     run = cli("doctor", "--api", "opencl")
     assert (run.returncode, "[no-opencl-device]" in run.stderr) == (3, True)
 

@@ -117,7 +117,7 @@ def test_a_program_without_opengl(script):
 def test_a_capture_does_not_grow_with_its_frame_number(script, tmp_path):
     program = script("""
         for _ in range(3001):
-            image = kit.texture(); draw(); gl.glDeleteTextures([image]); context.swap()
+            image = kit.texture(size=2); draw(); gl.glDeleteTextures([image]); context.swap()
     """)
     early, late = (rangeprof.capture(program, tmp_path / f"{n}.rpcap", frame=n) for n in (2, 3000))
     assert len(rpcap.read(late).calls) == len(rpcap.read(early).calls)

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 from conftest import DEMOS, PROGRAMS, cli, python
@@ -88,10 +89,11 @@ def test_monitor_sees_another_process(tmp_path):
     run = cli("monitor", "--counters", counters, "-o", saved, "--", sys.executable, LOADS, "queued")
     assert run.returncode == 0, run.stderr
     print(cli("report", saved).stdout)
-    busy, threads, *_ = rangeprof.load(saved).timeline.tracks
+    timeline = rangeprof.load(saved).timeline
+    busy, threads, *_ = timeline.tracks
     assert max(busy.values) > 90
-    steps = [(b - a) / 1e9 for a, b in zip(threads.times_ns, threads.times_ns[1:], strict=False)]
-    total = sum(rate * step for rate, step in zip(threads.values[:-1], steps, strict=True))
+    steps = [(b - a) / 1e9 for a, b in pairwise([*threads.times_ns, timeline.duration_ns])]
+    total = sum(rate * step for rate, step in zip(threads.values, steps, strict=True))
     assert total == pytest.approx(60 * 4 * 512 * 512, rel=0.05)
 
 

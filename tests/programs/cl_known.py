@@ -88,10 +88,11 @@ def idle():
     """As long idle as busy."""
     s = Scene()
     s.spin(1).wait()
+    rounds = 1_000_000 if devices[0].type & cl.device_type.GPU else 10_000  # some milliseconds
     for name in "busy", "half":
         with rangeprof.range(name):
             for _ in range(4):
-                event = s.spin(10_000)
+                event = s.spin(rounds)
                 if name == "half":
                     event.wait()
                     time.sleep((event.profile.end - event.profile.start) / 1e9 * 4 / 3)
