@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[1]
 SMALL_DRAWS = ROOT / "benchmarks" / "small_draws.py"
 RANGEPROF = sys.executable, "-m", "rangeprof"
 Row = list[str]  # the work, the peer, and a `summary`
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 
 def run(*words: object, **environment: str) -> str:

@@ -4,28 +4,38 @@ import math
 import time
 from collections import defaultdict
 from contextlib import contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
 from fakes import in_process
 
 
-def sampler(tally, chip="GH100", noise=0, clears_at=None):
+def refuse():
+    from rangeprof.nvidia.nvperf import NvperfError
+
+    raise NvperfError("GPU_PeriodicSampler_CpuTrigger", 1)
+
+
+def sampler(tally, chip="GH100", noise=0, clears_at=None, at_window=(None, None)):
     """Every metric reads as the threads that have run, and is in the pass that its place says.
 
-    Once `clears_at` threads have run, the driver keeps clearing memory.
+    Once `clears_at` threads have run, the driver keeps clearing memory. `at_window` is a
+    number of triggers, and what then happens.
     """
     if not in_process("worker"):
         return
     from rangeprof.nvidia import access, catalogue, sampler
 
-    windows = []
+    windows, fired = [], count()
 
     @contextmanager
     def sampling(device, schedule, index):
         own, last = schedule.metrics[index :: schedule.passes], [-99, 0]
 
         def trigger():
+            if next(fired) == at_window[0]:
+                at_window[1]()
             now = int.from_bytes(Path(tally).read_bytes(), "little"), time.monotonic_ns()
             windows.append(dict.fromkeys(own, now[0] - last[0] + noise) | {"ns": now[1] - last[1]})
             if now[0] == last[0] == clears_at:
@@ -39,8 +49,8 @@ def sampler(tally, chip="GH100", noise=0, clears_at=None):
         image[:triggers], windows[:] = list(windows), []
 
     class Sums:
-        def __init__(self, images, count):
-            self.image = [defaultdict(float) for _ in range(count)]
+        def __init__(self, images, size):
+            self.image = [defaultdict(float) for _ in range(size)]
 
         def add(self, source, pairs):
             for into, index in pairs:

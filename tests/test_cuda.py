@@ -111,7 +111,8 @@ def cuda(monkeypatch):
         "records",
         lambda self: (activity.parse(ct.addressof(r)) for r in records),
     )
-    outlet = SimpleNamespace(yields=False, tell=told.update, ask=lambda **fields: True)
+    outlet = SimpleNamespace(yields=False, tell=told.update)
+    outlet.ask = outlet.window = lambda *args, **fields: True
     recorder = Recorder(outlet, Framing(None, None, True), "range", None, str)
     recorder.adapters.append(Adapter(recorder, []))
     callback = library.cuptiSubscribe.call_args.args[1]

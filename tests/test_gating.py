@@ -182,7 +182,7 @@ def test_without_the_counter_library(nvidia, monkeypatch):
     nvidia()
     monkeypatch.setattr(access, "call", nvperf.call)
     monkeypatch.setattr(nvperf, "_FILE", "absent.so")
-    monkeypatch.setattr(nvperf, "_library", nvperf._library.__wrapped__)
+    monkeypatch.setattr(nvperf, "library", nvperf.library.__wrapped__)
     assert codes(access.find(NVIDIA)) == ["no-counter-library"]
 
 

@@ -72,6 +72,16 @@ def test_a_run_that_dies_costs_only_its_own_counters(simulate):
     )
 
 
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [("crash", "replay-failed"), ("hang", "timed-out"), ("simulated.refuse", "sampler-failed")],
+)
+def test_a_sampler_that_fails_in_mid_run_costs_only_its_counters(simulate, fault, code):
+    _, profile, runs = simulate("same", "--timeout", 8, sampler=f"at_window=(100, {fault})")
+    assert (runs, profile[()].values["dispatches"]) == (1, 302)
+    assert profile.unavailable["instructions"].code == code
+
+
 def test_memory_that_is_cleared_at_the_end_is_not_taken_for_idle_traffic(simulate):
     _, profile, _ = simulate("same", sampler=f"clears_at={TOTAL}")
     assert profile[()].values["dram_write_bytes"] == TOTAL

@@ -1,5 +1,7 @@
 """The command line, and the one place where errors become messages and exit codes."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,7 @@ from .console import say
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # the last collections would take 20 ms, and free nothing of use
     for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
         if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, lambda number, _: sys.exit(128 + number))  # and clean up

@@ -33,7 +33,7 @@ class Adapter(Protocol):
 
 
 class Outlet(Protocol):
-    """The way to rangeprof's own process, which holds the hardware counters."""
+    """The way to rangeprof's own processes, of which one holds the hardware counters."""
 
     @property
     def yields(self) -> bool:
@@ -43,6 +43,9 @@ class Outlet(Protocol):
 
     def ask(self, **fields: Any) -> bool:
         """Tell, and wait for a yes or a no."""
+
+    def window(self, event: str, *args: Any) -> bool:
+        """Wait for the sampler to "open", "close" or "rest". False if it has failed."""
 
 
 class Ranges:
@@ -189,7 +192,7 @@ class Recorder:
         self, adapter: Adapter, command: Command, sampled: bool, repeats: bool
     ) -> Iterator[None]:
         slot: int | Reason | None = adapter.drain()
-        if slot or not sampled or not self._outlet.ask(window=["open", repeats]):
+        if slot or not sampled or not self._outlet.window("open", repeats):
             yield
         else:
             try:
@@ -197,7 +200,7 @@ class Recorder:
                 key = self._framing.cuts, command.device, command.path
                 slot = adapter.drain() or self._slots.setdefault(key, len(self._slots))
             finally:
-                self._outlet.ask(window=["close", slot if isinstance(slot, int) else None])
+                self._outlet.window("close", slot if isinstance(slot, int) else None)
         self._framing.commands.append(command._replace(slot=slot))
 
     def refuse(self, why: Reason) -> None:
@@ -236,7 +239,7 @@ class Recorder:
         if self._adapter:
             self._adapter.resolve()
             if frames and frames[-1].serialised and not self._adapter.drain():
-                self._outlet.ask(window=["rest"])
+                self._outlet.window("rest")
             self._outlet.tell(kept=frames, frames=framing.count, settled=framing.settled)
         if framing.settled:
             self.stop()

@@ -138,7 +138,7 @@ def folder() -> Path:
 
 
 @cache
-def _library() -> ct.CDLL:
+def library() -> ct.CDLL:
     path = folder() / _FILE
     try:
         library = ct.CDLL(str(path))
@@ -170,7 +170,7 @@ def record(fields: str, /, **values: Any) -> Any:
 def call(function: str, /, **values: Any) -> Any:
     """Call `NVPW_<function>` and return its struct, with the output fields filled in."""
     params = record(f"p private, {_FIELDS[function]}", **values)
-    if status := getattr(_library(), f"NVPW_{function}")(ct.byref(params)):
+    if status := getattr(library(), f"NVPW_{function}")(ct.byref(params)):
         raise NvperfError(function, status)
     return params
 

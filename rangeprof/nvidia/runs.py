@@ -108,7 +108,7 @@ class RunSampler:
         self._schedule = schedule(self._chip, taken)
         return Offer(counters, self._schedule.passes * bool(taken), described)
 
-    def begin(self, index: int) -> None:
+    def start(self, index: int) -> None:
         self._hold(self._found)
         self._slots = Slots(self._found.device, self._chip, self._schedule, index)
 

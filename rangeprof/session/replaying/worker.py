@@ -1,17 +1,19 @@
 """The replay's process, and its stand-in in the parent. A driver's crash or hang ends only it."""
 
 import os
+import select
 import signal
 import socket
 import struct
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ...engine import trail
 from ...model.errors import CannotMeasureError, RangeprofError, cannot, located
@@ -20,35 +22,79 @@ from ..children import die_with_parent, ending, load_meanwhile, python, stop
 if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
     from ...engine.interfaces import Collected
     from ...engine.layout import Row
+    from .replay import Replay
 
 _FATAL = "replay-failed", "timed-out", "gpu-reset"  # the process is of no use after these
 
 
+class Listener(Protocol):
+    def fileno(self) -> int: ...
+    def serve(self) -> None: ...
+    def close(self) -> None: ...
+
+
+listeners: list[Listener] = []  # in the worker, which serves them between its parent's calls
+
+
+def failure(error: Exception) -> Exception:
+    """As the parent is told of it."""
+    known = isinstance(error, RangeprofError | OSError)
+    return error if known else cannot("replay-failed", f"raised {located(error)}")
+
+
+def _load_ahead(connection: Connection) -> None:
+    """Until the first call. The sampler comes first, since a CUDA program has to wait for it."""
+    if os.path.exists("/dev/nvidiactl") and not connection.poll():
+        from ...nvidia import nvperf
+
+        with suppress(nvperf.LibraryError):
+            nvperf.library()
+        import_module("...nvidia.runs", __package__)
+    if not connection.poll():
+        import_module(".replay", __package__)
+
+
+def _serve_listeners(connection: Connection) -> None:
+    """Until the next call."""
+    served, ready = {each.fileno(): each for each in listeners}, list[int]()
+    while served and connection.fileno() not in ready:
+        ready = select.select([*served, connection.fileno()], [], [])[0]
+        for descriptor in served.keys() & ready:
+            served[descriptor].serve()
+
+
 def serve(descriptor: str, shared: str) -> None:
     die_with_parent()
-    from .replay import Replay
-
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the sampler is released
     connection = Connection(int(descriptor))
+    _load_ahead(connection)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the sampler is released
 
     def tell(kind: str, value: object = None) -> None:
         connection.send((kind, value))
 
-    replay = Replay(partial(tell, "tick"), tell, trail.Trail(int(shared)))
+    @cache
+    def replay() -> "Replay":
+        from .replay import Replay
+
+        return Replay(partial(tell, "tick"), tell, trail.Trail(int(shared)))
+
+    def answer(method: str, args: Sequence[object], plain: bool) -> object:
+        if plain:
+            return resolve_name(method)(*args)
+        known = getattr(replay(), method, None) or partial(resolve_name(method), replay())
+        try:
+            return known(*args)
+        finally:  # whatever else went wrong, a reset is its cause
+            replay().require_context()
+
     with suppress(EOFError, ConnectionError):
         while True:
-            method, args = connection.recv()
+            _serve_listeners(connection)
+            request = connection.recv()
             try:
-                known = getattr(replay, method, None) or partial(resolve_name(method), replay)
-                try:
-                    result = known(*args)
-                finally:  # whatever else went wrong, a reset is its cause
-                    replay.require_context()
-                tell("result", result)
-            except (RangeprofError, OSError) as error:
-                tell("error", error)
+                tell("result", answer(*request))
             except Exception as error:
-                tell("error", cannot("replay-failed", f"raised {located(error)}"))
+                tell("error", failure(error))
     os._exit(0)  # the kernel frees a context faster than its driver does
 
 
@@ -79,10 +125,17 @@ class Worker:
 
     def call(self, method: str, *args: object, tick: Callable[[], object] = lambda: None) -> Any:
         """`method` is one of `Replay`, or a "module:function" that takes the Replay first."""
+        return self._call((method, args, False), tick)
+
+    def run(self, function: str, *args: object) -> Any:
+        """A "module:function" that takes no Replay, and so does not wait for one to load."""
+        return self._call((function, args, True), lambda: None)
+
+    def _call(self, request: object, tick: Callable[[], object]) -> Any:
         self.kept = None
         self._trail.clear()
         try:
-            return self._answer(method, args, tick)
+            return self._answer(request, tick)
         except CannotMeasureError as error:
             why, place = error.reason, self._trail.place(self._rows)
             if why.code in _FATAL:
@@ -91,8 +144,8 @@ class Worker:
                 raise CannotMeasureError(why._replace(cause=f"{why.cause} {place}")) from None
             raise
 
-    def _answer(self, method: str, args: object, tick: Callable[[], object]) -> Any:
-        kind, value = self._next((method, args))
+    def _answer(self, request: object, tick: Callable[[], object]) -> Any:
+        kind, value = self._next(request)
         while kind != "result":
             if kind == "error":
                 raise value

@@ -1,26 +1,11 @@
-"""The sampler for programs that are run again, in the worker process, and its stand-in here."""
+"""The sampler for programs that are run again, as the main process sees it."""
 
 from contextlib import ExitStack, closing
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason
 from ..replaying.worker import Worker
-
-if TYPE_CHECKING:
-    from ...nvidia.runs import RunSampler
-
-
-@cache
-def _sampler() -> "RunSampler":
-    from ...nvidia.runs import RunSampler
-
-    return RunSampler()
-
-
-def serve(replay: object, method: str, *args: Any) -> Any:
-    return _sampler().call(method, *args)
 
 
 class Hardware:
@@ -38,7 +23,7 @@ class Hardware:
         self._worker = self._worker or self._own.enter_context(closing(Worker(self._timeout)))
         try:
             if self._worker.alive or not self.fault:
-                return self._worker.call(f"{__name__}:serve", method, *args)
+                return self._worker.run(f"{__package__}.sampling:serve", method, *args)
         except CannotMeasureError as error:
             self.fault = error.reason
         return None

@@ -108,20 +108,19 @@ class Rerun:
         if self._step.sampled is not None and (self._frame is None or self._gpu):
             self._hardware("warm", tuple(self._wanted.hardware))
 
-    def samples(self, device: dict[str, Any]) -> bool:
+    def samples(self, device: dict[str, Any], folder: str) -> bool:
         if self._frame is None:
             self._api = device["api"]
             self._meet(device)
         if self._step.sampled is None or device != self._gpu or self._sampling:
             return False
         self._hardware.fault, self._sampling = None, True
-        self._hardware("begin", self._step.sampled)
+        self._hardware("begin", self._step.sampled, folder)
         return not self._hardware.fault
 
-    def window(self, event: str, *args: Any) -> bool:
-        if self._sampling and not self._hardware.fault:
-            self._hardware("window", event, *args)
-        return self._sampling and not self._hardware.fault
+    def tend(self) -> bool:
+        self._hardware("tend")
+        return not self._hardware.fault
 
     def settled(self) -> None:
         if self._hardware.used:

@@ -16,7 +16,7 @@ from ..children import ending, load_meanwhile
 from ..launching.launch import Running
 from ..launching.options import Options
 from ..launching.program import GRACE_S
-from .watcher import KEY
+from .watcher import ANSWERS, KEY
 
 _WATCHER = "rangeprof.session.rerunning.watcher:Watcher"
 _IDLE_S = 10.0  # without a command, after which the latest frame is taken
@@ -28,10 +28,14 @@ class Host(Protocol):
     def loaded(self) -> None:
         """The program has loaded one of the bindings."""
 
-    def samples(self, device: dict[str, Any]) -> bool:
-        """The program is about to use this device. Whether its hardware counters are read."""
+    def samples(self, device: dict[str, Any], folder: str) -> bool:
+        """The program is about to use this device. Whether its hardware counters are read.
 
-    def window(self, event: str, *args: Any) -> bool: ...
+        If so, the program finds its line to the sampler in the folder.
+        """
+
+    def tend(self) -> bool:
+        """Call it often while they are. False once the sampler has failed."""
 
     def settled(self) -> None:
         """The program will ask nothing more."""
@@ -41,10 +45,10 @@ class Run:
     def __init__(self, host: Host, options: Options, settings: dict[str, Any]) -> None:
         """`settings` are the watcher's."""
         self._host, self._options, self._held = host, options, ExitStack()
-        folder = self._held.enter_context(TemporaryDirectory(prefix="rangeprof-"))
-        os.mkfifo(answers := os.path.join(folder, "answers"))
+        self._folder = self._held.enter_context(TemporaryDirectory(prefix="rangeprof-"))
+        os.mkfifo(answers := os.path.join(self._folder, ANSWERS))
         self._answers = self._held.enter_context(open(answers, "r+b", buffering=0))  # noqa: SIM115
-        self.agents = {_WATCHER: settings | {"answers": answers}}
+        self.agents = {_WATCHER: settings | {"folder": self._folder}}
         self.state: dict[str, Any] = {}  # the watcher's reports, merged
         self.devices: list[dict[str, Any]] = []
         self.status: int | None = None  # None if the program had to be stopped
@@ -65,18 +69,15 @@ class Run:
             if not self.devices:
                 self._defer_ctrl_c()
             self.devices.append(fields["device"])
-            self._answer(self._host.samples(fields["device"]))
-        elif "window" in fields:
-            self._sampling = True
-            self._answer(self._host.window(*fields["window"]))
+            sampled = self._host.samples(fields["device"], self._folder)
+            self._sampling |= sampled
+            self._answers.write(b"y" if sampled else b"n")
         elif fields.get("settled"):
+            self._sampling = False
             self._host.settled()
         if not self.state.get("settled") or "kept" in fields:
             before, self._heard = self._heard, time.monotonic()
             self._idle = max(self._idle, 2 * (self._heard - before))
-
-    def _answer(self, yes: bool) -> None:
-        self._answers.write(b"y" if yes else b"n")
 
     def _defer_ctrl_c(self) -> None:
         """The first one ends the program's run, which is how an endless one gets its result."""
@@ -95,9 +96,8 @@ class Run:
 
     def over(self, running: Running, *, quiet: bool) -> bool:
         """Whether to follow the program no further. `quiet` is that no report is waiting."""
-        if quiet and self._sampling:
-            self._sampling = False
-            self._host.window("pause")
+        if quiet and self._sampling and not self._host.tend():
+            self._sampling, self._heard = False, time.monotonic()  # the program has waited for it
         now, waits = time.monotonic(), self._options.wait and self.state.get("kept")
         if self.state.get("settled"):
             return self.interrupted or (now - self._heard > GRACE_S and not waits)

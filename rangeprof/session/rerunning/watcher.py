@@ -14,11 +14,13 @@ from ...engine.channel import Channel
 from ...model import markers
 from ...model.errors import CannotMeasureError
 from ...model.reasons import reason
+from .line import Caller
 
 if TYPE_CHECKING:
     from ...engine.recorder import Recorder
 
 KEY = "commands"  # the field of a report that holds this agent's own fields
+ANSWERS = "answers"  # the named pipe that `ask` reads
 _BINDINGS = {"wgpu.backends.wgpu_native._api": "vulkan", "pyopencl": "opencl"}
 _LOADERS = {
     "opencl": ("/libOpenCL", "OpenCL other than through pyopencl"),
@@ -47,12 +49,13 @@ class Watcher:
     """It sits on `sys.meta_path`, and costs a program that loads no such binding nothing else."""
 
     def __init__(
-        self, channel: Channel, api: str | None, answers: str, patched: list[str], **choices: Any
+        self, channel: Channel, api: str | None, folder: str, patched: list[str], **choices: Any
     ) -> None:
-        """`answers` is the named pipe that `ask` reads, and `choices` are for `_record`."""
-        self._channel, self._answers_path = channel, answers
+        """`folder` has the named pipes, and `choices` are for `_record`."""
+        self._channel, self._folder = channel, folder
         self._patched, self._choices = patched, choices
         self._answers: int | None = None
+        self._sampler: Caller | None = None
         self._recorder: Recorder | None = None
         self._awaited = {api} if api else {*_BINDINGS.values(), "cuda"}
         channel.at_end(self._finish, self._remove)
@@ -139,12 +142,20 @@ class Watcher:
     def ask(self, **fields: Any) -> bool:
         try:
             if self._answers is None:
-                self._answers = os.open(self._answers_path, os.O_RDONLY | os.O_NONBLOCK)
+                path = os.path.join(self._folder, ANSWERS)
+                self._answers = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
                 os.set_blocking(self._answers, True)
         except OSError:  # rangeprof has gone
             return False
         self.tell(**fields)
         return os.read(self._answers, 1) == b"y"
+
+    def window(self, event: str, *args: Any) -> bool:
+        try:
+            self._sampler = self._sampler or Caller(self._folder)
+        except OSError:  # nothing is sampled in this run, or rangeprof has gone
+            return False
+        return self._sampler.ask(event, *args)
 
     def _finish(self) -> None:
         if self._recorder:
