@@ -25,6 +25,14 @@ if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
     from .replay import Replay
 
 _FATAL = "replay-failed", "timed-out", "gpu-reset"  # the process is of no use after these
+_AHEAD = (  # in steps, since a call may come at any moment
+    "nvidia.runs",
+    "gl.rpcap",
+    "gl.replay.ranges",
+    "gl.replay.statistics",
+    "model.profile",
+    "session.replaying.replay",
+)
 
 
 class Listener(Protocol):
@@ -49,9 +57,10 @@ def _load_ahead(connection: Connection) -> None:
 
         with suppress(nvperf.LibraryError):
             nvperf.library()
-        import_module("...nvidia.runs", __package__)
-    if not connection.poll():
-        import_module(".replay", __package__)
+    for module in _AHEAD:
+        if connection.poll():
+            return
+        import_module(f"...{module}", __package__)
 
 
 def _serve_listeners(connection: Connection) -> None:
