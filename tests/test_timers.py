@@ -184,3 +184,28 @@ def test_a_statistic_that_miscounts_the_known_triangle(replay, monkeypatch):
     assert {n: why.code for n, why in statistics.self_check(gl).items()} == {
         "vertices": "failed-self-check"
     }
+
+
+@pytest.mark.parametrize("cost", [300, 700, 1200])
+def test_cuts_fall_on_boundaries_whatever_the_cpus_speed(cost):
+    found = stamps.segments(np.full(4000, cost), [0, 300, 1200, 1900, 3000, 4000], set())
+    assert found == [
+        (0, 1200, False),
+        (1200, 1900, False),
+        (1900, 3000, False),
+        (3000, 4000, False),
+    ]
+
+
+def test_a_range_that_is_too_long_or_slow_to_submit_is_cut_where_a_stamp_can_stand():
+    def starts(costs, sealed=frozenset()):
+        return [start for start, _, _ in stamps.segments(costs, [0, len(costs)], sealed)]
+
+    assert starts(np.full(4000, 700)) == [0, 1600, 3200]
+    assert starts(np.full(4000, 700), set(range(1500, 1700))) == [0, 1700, 3300]
+    assert starts(np.full(10, 600_000)) == [0, 4, 8]
+
+
+def test_a_call_that_waits_for_the_gpu_has_a_segment_of_its_own():
+    found = stamps.segments(np.array([700, 700, 4e6, 700]), [0, 4], set())
+    assert found == [(0, 2, False), (2, 3, True), (3, 4, False)]

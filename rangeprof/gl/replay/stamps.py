@@ -7,7 +7,7 @@ CPU wait for the GPU gets a segment of its own.
 
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from .pace import FILLER_NS, PIECES, Filler
 from .workload import Frame
 
 _SUBMIT_NS = FILLER_NS * 0.4
+_MOST_CALLS = 1600  # of a segment; they usually take half of that time
 _BLOCKED_NS = FILLER_NS * 0.3
 _DRIFT = 1.01  # of the GPU's clock against the CPU's, at most
 _DISJOINT = 0x8FBB  # GL_EXT_disjoint_timer_query
@@ -42,6 +43,28 @@ def differences(stamps: list[int], bits: int, wall_ns: int) -> Floats:
     return np.array([span if span <= wall_ns else np.nan for span in spans], float)
 
 
+def segments(
+    costs: Floats, boundaries: Sequence[int], sealed: Set[int]
+) -> list[tuple[int, int, bool]]:
+    """Each one's steps and whether it blocks, from the CPU's time in each call.
+
+    A cut moves a range's time by microseconds, so every run should make the same ones. They go by
+    the number of calls unless those are slow, and fall within a range only if it is too long.
+    """
+    spent, preferred = [0, *np.cumsum(costs).tolist()], set(boundaries)
+    cuts, blocking, start, boundary = {0, len(costs)}, set(), 0, 0
+    for step, cost in enumerate(costs.tolist()):
+        if step in sealed:
+            continue
+        boundary = step if step in preferred else boundary
+        if step - start >= _MOST_CALLS or spent[step] - spent[start] > _SUBMIT_NS:
+            cuts.add(start := boundary if boundary > start else step)
+        if cost > _BLOCKED_NS and step + 1 not in sealed:
+            cuts |= {step, start := step + 1}
+            blocking.add(step)
+    return [(start, end, start in blocking) for start, end in pairwise(sorted(cuts))]
+
+
 class Stamps:
     def __init__(self, frame: Frame, filler: Filler) -> None:
         self._frame, self._filler, self._gl = frame, filler, frame.player.gl
@@ -49,31 +72,30 @@ class Stamps:
         self.waiting: set[int] = set()  # intervals in which the GPU had to wait for the CPU
         self.lost = 0.0  # the share of the GPU that another process took around the last sample
         self._tells_of_jumps = "GL_EXT_disjoint_timer_query" in self._gl.extensions()
-        self._segments = [self._segment(*piece) for piece in self._survey()]
+        costs = np.minimum(self._survey(), self._survey())  # a hiccup must not decide a cut
+        pieces = segments(costs, frame.layout.boundaries, frame.player.outline.sealed)
+        self._segments = [self._segment(*piece) for piece in pieces]
 
-    def _survey(self) -> list[tuple[int, int, bool]]:
-        """Each segment's steps and whether it blocks, from how long the CPU spends in each call."""
+    def _survey(self) -> Floats:
+        """How long the CPU spends on each call, with the GPU busy."""
         frame, gl, clock = self._frame, self._gl, time.perf_counter_ns
         ops, sealed = frame.player.ops, frame.player.outline.sealed
         stamp, boundaries = queries.generate(gl, 1)[0], set(frame.layout.boundaries)
-        cuts, blocking = {0, len(ops)}, set()
         frame.restore()
-        opened = None
+        costs, due = [], 0.0
         frame.trail.at(0, len(ops))
         for step, (function, args) in enumerate(ops):
-            if step not in sealed and (opened is None or clock() - opened > _SUBMIT_NS):
-                cuts.add(step)
+            if (start := clock()) > due and step not in sealed:
                 self._open()
-                opened = clock()
+                start = clock()
+                due = start + _SUBMIT_NS
             if step in boundaries:
                 gl.glQueryCounter(stamp, GL.TIMESTAMP)
-            start = clock()
             function(*args)
-            if clock() - start > _BLOCKED_NS and not {step, step + 1} & sealed:
-                cuts |= {step, step + 1}
-                blocking.add(step)
-                opened = None
-        return [(start, end, start in blocking) for start, end in pairwise(sorted(cuts))]
+            costs.append(clock() - start)
+            if costs[-1] > _BLOCKED_NS:
+                due = 0
+        return np.array(costs, float)
 
     def _segment(self, start: int, end: int, blocks: bool) -> _Segment:
         player, boundaries = self._frame.player, self._frame.layout.boundaries
