@@ -12,7 +12,7 @@ _ASKED, _ANSWERED = "asked", "answered"
 
 
 class Caller:
-    """The program's end. After a no, which the other end's going is too, it asks nothing more."""
+    """The program's end. Once the sampler has failed or gone, every answer is no."""
 
     def __init__(self, folder: str) -> None:
         # Opened for reading as well, it can raise no SIGPIPE.

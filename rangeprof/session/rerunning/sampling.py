@@ -1,4 +1,4 @@
-"""That sampler in the worker process, where it answers both the main process and the program."""
+"""The sampler of a program that is run again. It answers the main process and the program."""
 
 from typing import Any
 
