@@ -56,6 +56,24 @@ def test_a_resized_target_is_named_in_a_program_with_no_ranges(script):
     assert (result.exit_code, result.pairs, result.image_change) == (1, 0, 1)
 
 
+def test_a_target_is_named_where_a_range_reaches_it_without_a_binding(script):
+    program = script("""
+    import kit, numpy
+    from kit import gl
+    context, size = kit.Context(window=True), int(sys.argv[1])
+    kit.target(size)
+    cleared = int(gl.glGetIntegerv(gl.GL_DRAW_FRAMEBUFFER_BINDING))
+    kit.target()
+    gl.glUseProgram(kit.program("void main() { colour = uv.xyxy; }"))
+    with rangeprof.range("pass"):
+        gl.glClearNamedFramebufferfv(cleared, gl.GL_COLOR, 0, numpy.zeros(4, "f4"))
+        for _ in range(size // 8): kit.draw()
+    """)
+    result = rangeprof.check([program, "8"], [program, "16"], counters="draws")
+    assert result.exit_code == 1
+    assert "the target went from 8×8 RGBA8 to 16×16 RGBA8" in texts(result.ranges[1])
+
+
 def test_a_program_that_draws_otherwise_in_each_run_raises_no_alarm(script, tmp_path):
     program = script(f"""
     target(); draw = drawing()

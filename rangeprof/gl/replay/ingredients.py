@@ -46,7 +46,7 @@ def _image(gl: Api, attachment: Attachment) -> str:
 
 def _target(player: Player, work: Work) -> str:
     gl = player.gl
-    framebuffer = drawn_framebuffer(gl, work, player.ops[work.start])
+    framebuffer = drawn_framebuffer(gl, work, player.ops[work.start][1])
     images = (_image(gl, each) for each in attachments(gl, framebuffer)) if framebuffer else ()
     with gl.framebuffer("DRAW", framebuffer):
         samples = gl.integer(GL.SAMPLES)
