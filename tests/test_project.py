@@ -69,6 +69,11 @@ def test_every_reason_in_the_source_is_defined():
     assert used <= REASONS.keys()
 
 
+def test_no_code_stands_for_two_reasons():
+    source = "".join(path.read_text() for path in PACKAGE.glob("model/reasons/*.py"))
+    assert sorted(re.findall(r'(?m)^    "([a-z0-9-]+)": \(', source)) == sorted(REASONS)
+
+
 @pytest.mark.filterwarnings("ignore:on this other device")
 def test_released_files_still_open():
     profile = rangeprof.profile(RELEASED / "format-1.rpcap", counters="draws,samples_passed")

@@ -82,6 +82,15 @@ def test_a_sampler_that_fails_in_mid_run_costs_only_its_counters(simulate, fault
     assert profile.unavailable["instructions"].code == code
 
 
+def test_another_devices_work_has_no_hardware_counters_and_says_why(tmp_path):
+    (tally := tmp_path / "tally").write_bytes(bytes(4))
+    environment = fakes.environment(f"import simulated; simulated.sampler('{tally}')")
+    words = "--counters", "instructions", "-o", tmp_path / "a.json", PROGRAMS / "cl_known.py"
+    cli("profile", *words, "several", env=environment | {"POCL_DEVICES": "basic pthread"})
+    why = rangeprof.load(tmp_path / "a.json").ranges[-1].missing["instructions"]
+    assert (why.code, why.remedy) == ("unsampled-work", "Pick a device with --device.")
+
+
 def test_memory_that_is_cleared_at_the_end_is_not_taken_for_idle_traffic(simulate):
     _, profile, _ = simulate("same", sampler=f"clears_at={TOTAL}")
     assert profile[()].values["dram_write_bytes"] == TOTAL

@@ -126,7 +126,7 @@ class Rows:
         row, slots = self._rows[path], []
         for command in row.commands:
             if not isinstance(command.slot, int):
-                return command.slot or reason("not-sampled")
+                return command.slot or reason("unsampled-work")
             slots.append(command.slot)
         whole = sum(len(command.pieces) for command in row.commands) == len(row.pieces)
         return slots if whole else reason("inside-command")

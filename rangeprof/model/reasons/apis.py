@@ -39,7 +39,7 @@ REASONS = {
         "commands ran one at a time, for the hardware counters",
         "Use --counters utilisation, or end frames with rangeprof.frame().",
     ),
-    "not-sampled": (
+    "unsampled-work": (
         "the range has work that the sampler did not follow, such as another device's",
         "Pick a device with --device.",
     ),

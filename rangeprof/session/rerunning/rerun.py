@@ -215,7 +215,7 @@ class Rerun:
                 self._feedback.say(warning)
 
     def _fault(self) -> Reason:
-        return next(iter(self._faults), self._hardware.fault) or reason("not-sampled")
+        return next(iter(self._faults), self._hardware.fault) or reason("unsampled-work")
 
     def _assembled(self, merge: Merge, first: Rows, runs: int, others: list[str]) -> Profile:
         from ...engine.assembly import assemble
