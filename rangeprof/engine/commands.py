@@ -9,6 +9,8 @@ from ..model.reasons import Reason
 
 Mark = tuple[str, int]  # a range's name, and a number that tells its occurrences apart
 Marks = tuple[Mark, ...]
+# The counts that say how much a command was asked to do.
+ASKED_FOR = "draws", "dispatches", "vertices", "cs_invocations", "transfer_bytes"
 
 
 class Piece(NamedTuple):

@@ -7,13 +7,12 @@ Otherwise its whole run is one frame.
 
 import time
 
-from .commands import Command, Frame
+from .commands import ASKED_FOR, Command, Frame
 
 PRESENT, MARK, WAIT, EXIT = "present", "frame()", "wait", "exit"
 TRIGGERED = -1  # stands for the frame that `rangeprof.trigger()` is going to choose
 # Without --frame: the first frame from the third on that is like the one before, or the tenth.
 _FIRST_STEADY, _LAST_TRIED = 3, 10
-_ASKED_FOR = "draws", "dispatches", "vertices", "cs_invocations", "transfer_bytes"
 _MOST_TIMED, _TIMING_S = 20, 2.0  # frames after that one, which are only timed
 
 
@@ -24,7 +23,7 @@ def _alike(one: Frame, other: Frame) -> bool:
 def _repeats(one: Frame, other: Frame) -> bool:
     """Stages of one job may be alike too, and differ in how much they do."""
     counts = ([piece.counts for c in f.commands for piece in c.pieces] for f in (one, other))
-    asked = [[{n: each.get(n) for n in _ASKED_FOR} for each in side] for side in counts]
+    asked = [[{n: each.get(n) for n in ASKED_FOR} for each in side] for side in counts]
     return _alike(one, other) and asked[0] == asked[1]
 
 

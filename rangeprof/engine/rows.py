@@ -11,14 +11,14 @@ from typing import cast
 from ..model.counters import TIME
 from ..model.reasons import Reason, reason
 from ..model.timeline import Event, Timeline
-from .commands import Command, Frame, Piece
+from .commands import ASKED_FOR, Command, Frame, Piece
 
 Path = tuple[str, ...]
 Value = float | Reason
 UTILISATION = "device_util_pct"
 # What must agree for two commands to be the same work, and how closely: the order in which a
 # GPU tests depths can move the number of fragments a little.
-_WORK = dict.fromkeys(("draws", "dispatches", "vertices", "cs_invocations", "transfer_bytes"), 0.0)
+_WORK = dict.fromkeys(ASKED_FOR, 0.0)
 _WORK_AND_PIXELS = _WORK | {"fs_invocations": 0.01}
 
 

@@ -9,6 +9,7 @@ from ...model import evidence as names
 from ..replay.binder import Op
 from ..replay.pace import Filler
 from ..rpcap import unpacked
+from ..snapshot.textures import MULTISAMPLE
 from ..snapshot.transfer import dimensions, plain
 from ..table import enums as GL
 from ..table.commands import Call, command
@@ -129,9 +130,7 @@ class Experiments:
 
         @cache
         def override(*textures: Sampled) -> Override | None:
-            chosen = [
-                t for t in textures if t.target not in (*images.MULTISAMPLE, GL.TEXTURE_BUFFER)
-            ]
+            chosen = [t for t in textures if t.target not in (*MULTISAMPLE, GL.TEXTURE_BUFFER)]
             enter: list[Op] = [(bind, (t.unit, self._tiny(t.target, t.name))) for t in chosen]
             leave = self._ops(*(("glBindTextureUnit", t.unit, t.name) for t in chosen))
             return Override(enter, leave) if chosen else None

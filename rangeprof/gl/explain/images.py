@@ -14,11 +14,11 @@ from ..replay.targets import format_name, image_of
 from ..snapshot import buffers
 from ..snapshot.framebuffers import attachments
 from ..snapshot.surfaces import BLIT_STATE, window_buffer
+from ..snapshot.textures import MULTISAMPLE
 from ..snapshot.transfer import dimensions, plain, sized_format
 from ..table import enums as GL
 from .pictures import Album, visible
 
-MULTISAMPLE = GL.TEXTURE_2D_MULTISAMPLE, GL.TEXTURE_2D_MULTISAMPLE_ARRAY
 _KINDS = {
     GL.TEXTURE_CUBE_MAP: "cube map",
     GL.TEXTURE_CUBE_MAP_ARRAY: "cube map array",

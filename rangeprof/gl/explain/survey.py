@@ -12,7 +12,7 @@ from typing import Any
 from ...model.explanation import Image, Shot
 from ..replay.binder import Op
 from ..replay.ingredients import programs_in_use
-from ..replay.outline import NOTES, Work
+from ..replay.outline import Work
 from ..replay.player import Player
 from ..replay.targets import REDEFINES, drawn_framebuffer
 from ..snapshot.buffers import size
@@ -49,7 +49,7 @@ class Use:
 class Survey:
     def __init__(self, player: Player, compatibility: bool) -> None:
         self.player, self._gl, self._compatibility = player, player.gl, compatibility
-        self.calls = [call for call in player.capture.calls if call[0] not in NOTES]
+        self.calls = player.calls
         self.starts = [work.start for work in player.outline.work]
         self.uses: list[Use] = []
         self.album, self.shots, self.resources = Album(), list[Shot](), list[Image]()

@@ -15,7 +15,7 @@ from ..table import enums as GL
 from ..table import roles
 from ..table.commands import Call, command
 from .binder import execute
-from .outline import NOTES, Work
+from .outline import Work
 from .player import Player
 from .targets import drawn_framebuffer, format_name, image_of
 
@@ -93,7 +93,6 @@ def read(player: Player, rows: Sequence[Row]) -> list[Ingredients]:
         for start, end in row.spans:
             for number in range(bisect_left(starts, start), bisect_left(starts, end)):
                 holders[number].append(index)
-    calls = [call for call in player.capture.calls if call[0] not in NOTES]
     seen, step = set[tuple[int, str, object]](), 0
     player.reset()
     for number in sorted(holders):
@@ -101,7 +100,7 @@ def read(player: Player, rows: Sequence[Row]) -> list[Ingredients]:
         execute(player.ops[step : each.start])
         step = each.start
         for index in holders[number]:
-            found[index].draws.append(_draw(each, calls[step]))
+            found[index].draws.append(_draw(each, player.calls[step]))
             target, program = (index, "target", each.target), (index, "program", each.program)
             if each.target[1] and target not in seen:
                 found[index].targets.append(_target(player, each))

@@ -51,7 +51,8 @@ class Player:
             for call in [*r.build * (r.key in rebuilt), *r.contents * (r.key in refilled)]
         ]
         self._state = list(map(binder.bind, capture.state))
-        self.ops = [binder.bind(call) for call in capture.calls if call[0] not in NOTES]
+        self.calls = [call for call in capture.calls if call[0] not in NOTES]  # one for each step
+        self.ops = list(map(binder.bind, self.calls))
         binder.paced = any(call[0] == "@store" for call in capture.calls)
 
     def refill(self, keys: set[Key]) -> None:

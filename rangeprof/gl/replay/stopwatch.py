@@ -9,7 +9,7 @@ import numpy as np
 from ...engine.layout import Floats, Layout, Row
 from . import host
 from .stamps import Stamps
-from .timer import DISTURBED, spread_rasterisers
+from .timer import DISTURBED, drained_times, spread_rasterisers
 from .workload import Frame
 
 _TRIES = 3
@@ -57,7 +57,9 @@ class Stopwatch:
 
     def sample(self) -> Floats:
         """For each row but the first."""
-        times = self._on_gpu(self._stamps) if self._stamps else self._on_cpu()
+        times = (
+            self._on_gpu(self._stamps) if self._stamps else drained_times(self._frame, self._clock)
+        )
         return self._frame.layout.total(times)[1:]
 
     def _on_gpu(self, stamps: Stamps) -> Floats:
@@ -68,13 +70,3 @@ class Stopwatch:
             if not late and stamps.lost <= DISTURBED:
                 break
         return times if stamps.lost <= DISTURBED else times * np.nan
-
-    def _on_cpu(self) -> Floats:
-        times: list[int] = []
-
-        def at_boundary(boundary: int) -> None:
-            self._frame.finish()
-            times.append(self._clock())
-
-        self._frame.run(at_boundary)
-        return np.diff(times).astype(float)

@@ -37,6 +37,19 @@ def spread_rasterisers() -> None:
                 os.sched_setaffinity(int(task.name), {core})
 
 
+def drained_times(frame: Frame, clock: Callable[[], int]) -> Floats:
+    """Each interval's time in one replay, which is finished at every boundary."""
+    times: list[int] = []
+    finish = frame.finish
+
+    def at_boundary(boundary: int) -> None:
+        finish()
+        times.append(clock())
+
+    frame.run(at_boundary)
+    return np.diff(times).astype(float)
+
+
 class _Drained:
     """A software renderer bins draws and shades them later, so its stamps say nothing of a range.
 
@@ -51,16 +64,8 @@ class _Drained:
         spread_rasterisers()
 
     def sample(self) -> tuple[Floats, set[int]]:
-        times: list[int] = []
-        finish, clock = self._frame.finish, time.perf_counter_ns
-
-        def at_boundary(boundary: int) -> None:
-            finish()
-            times.append(clock())
-
         self._frame.restore()
-        self._frame.run(at_boundary)
-        return np.diff(times).astype(float), set()
+        return drained_times(self._frame, time.perf_counter_ns), set()
 
 
 def clock(frame: Frame) -> Stamps | _Drained:

@@ -21,7 +21,7 @@ _INTERPRETATION = (
     "TEXTURE_BASE_LEVEL TEXTURE_MAX_LEVEL TEXTURE_SWIZZLE_R TEXTURE_SWIZZLE_G TEXTURE_SWIZZLE_B "
     "TEXTURE_SWIZZLE_A DEPTH_STENCIL_TEXTURE_MODE DEPTH_TEXTURE_MODE GENERATE_MIPMAP"
 )
-_MULTISAMPLE = GL.TEXTURE_2D_MULTISAMPLE, GL.TEXTURE_2D_MULTISAMPLE_ARRAY
+MULTISAMPLE = GL.TEXTURE_2D_MULTISAMPLE, GL.TEXTURE_2D_MULTISAMPLE_ARRAY
 _MOST_LEVELS = 17
 
 
@@ -40,7 +40,7 @@ def _contents(
 ) -> list[Call]:
     calls: list[Call] = []
     for level in levels:
-        if level.target in _MULTISAMPLE:
+        if level.target in MULTISAMPLE:
             width, height, *layers = level.extent
             shape = width, height, level.get(GL.TEXTURE_SAMPLES), level.internal_format()
             for layer in range(*layers) if layers else [-1]:
@@ -66,7 +66,7 @@ def _storage(gl: Api, target: int, levels: list[Level]) -> list[Call]:
     calls: list[Call] = []
     for level in levels[:1] if immutable else levels:
         internal, extent, suffix = level.internal_format(), level.extent, f"{len(level.extent)}D"
-        if target in _MULTISAMPLE:
+        if target in MULTISAMPLE:
             samples, fixed = map(level.get, (GL.TEXTURE_SAMPLES, GL.TEXTURE_FIXED_SAMPLE_LOCATIONS))
             setter = f"glTex{'Storage' if immutable else 'Image'}{suffix}Multisample"
             calls.append((setter, target, samples, internal, *extent, fixed))
@@ -128,7 +128,7 @@ def describe(
 
 def _parameters(reader: Reader, target: int, levels: list[Level]) -> None:
     reader.parameters("glTexParameteriv", "glGetTexParameteriv", (target,), 1, _INTERPRETATION)
-    if target not in _MULTISAMPLE:
+    if target not in MULTISAMPLE:
         cube = target in (GL.TEXTURE_CUBE_MAP, GL.TEXTURE_CUBE_MAP_ARRAY)
         reader.parameters(
             "glTexParameterfv", "glGetTexParameterfv", (target,), 1, _SAMPLING + _SEAMLESS * cube
