@@ -44,10 +44,12 @@ def test_es2gears(display):
 @pytest.mark.parametrize("scene", GLMARK2_SCENES)
 @pytest.mark.parametrize("program", ["glmark2", "glmark2-es2"])
 def test_glmark2(program, scene, display):
-    frame = 400 if scene == "pulsar" else 2  # which starts out flat
+    # After its first frame, pulsar grows from nothing by the wall clock, and may cover no pixel.
+    frame = 1 if scene == "pulsar" else 2
     words = program, "-s", "96x64", "-b", f"{scene}:nframes={frame}:duration=99"
-    result = checked("--frame", frame, "--", *words)
-    assert (result["ranges"][0]["values"]["samples_passed"] > 0) == (scene != "clear")
+    passed = checked("--frame", frame, "--", *words)["ranges"][0]["values"]["samples_passed"]
+    known = {"clear": 0, "pulsar": 5 * 12 * 12}  # five quads, each 12 pixels square
+    assert passed == known[scene] if scene in known else passed > 0
 
 
 @pytest.mark.skipif(not shutil.which("glmark2"), reason="needs glmark2")
