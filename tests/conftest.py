@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[1]
 PROGRAMS = ROOT / "tests" / "programs"
 DEMOS = ROOT / "demos"
 KNOWN = str(PROGRAMS / "known.py")
+# For a process under a limit on file size: what it cut short there would break other tests.
+NO_CACHES = {"MESA_SHADER_CACHE_DISABLE": "true", "PYTHONDONTWRITEBYTECODE": "1"}
 HAS_GPU = device.present()
 software_only = pytest.mark.skipif(HAS_GPU, reason="describes a machine without a GPU")
 

@@ -4,7 +4,7 @@ import os
 import resource
 
 import pytest
-from conftest import KNOWN, ROOT, cli
+from conftest import KNOWN, NO_CACHES, ROOT, cli
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,13 +97,6 @@ def test_a_failed_capture_leaves_the_earlier_file(script, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
     assert cli("capture", "--frame", 2, "-o", output, program).returncode == 3
-    run = cli(
-        "capture",
-        "-o",
-        output,
-        program,
-        preexec_fn=small_disk,
-        env=os.environ | {"MESA_SHADER_CACHE_DISABLE": "true"},
-    )
+    run = cli("capture", "-o", output, program, preexec_fn=small_disk, env=os.environ | NO_CACHES)
     assert (run.returncode, "cannot write the capture" in run.stderr) == (2, True)
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("a.rpcap", "earlier")]

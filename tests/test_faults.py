@@ -8,7 +8,7 @@ from pathlib import Path
 
 import fakes
 import pytest
-from conftest import KNOWN, cli, python, software_only
+from conftest import KNOWN, NO_CACHES, cli, python, software_only
 
 from rangeprof import CannotMeasureError
 from rangeprof.gl import rpcap
@@ -157,12 +157,13 @@ def test_a_query_that_is_never_answered_names_its_range_and_the_renderer(saved, 
     assert replay.frame.trail.place(replay.frame.layout.rows) == "in the range 'outer/quarter'"
 
 
-def test_a_full_disk_leaves_the_earlier_result_and_loses_no_run(saved, tmp_path):
+@pytest.mark.parametrize("command", ["profile", "live"])
+def test_a_full_disk_leaves_the_earlier_result_and_loses_no_run(command, saved, tmp_path):
     (output := tmp_path / "a.json").write_text("earlier")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
-    env = fakes.environment(f"if not in_process('worker'): {limit}")
-    env["MESA_SHADER_CACHE_DISABLE"] = "true"
-    done = cli("profile", "--counters", "draws", "-o", output, saved, env=env)
+    env = fakes.environment(f"if not in_process('worker'): {limit}") | NO_CACHES
+    target = [saved] if command == "profile" else [KNOWN, "counts"]
+    done = cli(command, "--counters", "draws", "-o", output, *target, env=env)
     assert (done.returncode, f"{output}: File too large" in done.stderr) == (2, True)
-    assert json.loads(done.stdout)["ranges"][0]["values"] == {"draws": 5}
+    assert json.loads(done.stdout)["ranges"][0]["values"]["draws"] == 5
     assert (os.listdir(tmp_path), output.read_text()) == (["a.json"], "earlier")

@@ -46,5 +46,5 @@ def run(a: Namespace) -> int:
     output.chosen_format(a)
     with closing(Panel()) as panel:
         measured = live(program, settings, panel, say)
-    output.show(measured, a)
+    output.deliver(measured, a)
     return 0

@@ -49,7 +49,7 @@ def run(a: Namespace) -> int:
     output.chosen_format(a)
     with closing(Panel()) as panel:
         measured, status = monitor(command, settings, panel.show if panel.visible else None)
-    output.show(measured, a)
+    output.deliver(measured, a)
     if status:
         raise cannot("command-failed", ending(status))
     return 0

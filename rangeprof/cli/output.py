@@ -82,3 +82,16 @@ def show(shown: Profile, arguments: Namespace) -> None:
     emit(content + verdicts.render(shown) if form == "table" else content, arguments.output)
     for line in summary.footnotes(shown) if form == "csv" or arguments.output else ():
         say(line)
+
+
+def deliver(measured: Profile, arguments: Namespace) -> None:
+    """Show a result that exists nowhere else, so a full disk must not cost it."""
+    from ..model import result
+
+    try:
+        show(measured, arguments)
+    except OSError:
+        if arguments.output:
+            say(f"Cannot write {arguments.output}, so the result goes to stdout.")
+            emit(result.dumps(measured), None)
+        raise

@@ -1,12 +1,9 @@
 """`rangeprof profile`. It starts the program before it loads numpy or a report."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..model.apis import APIS
 from ..model.choices import VIEWS
@@ -15,10 +12,7 @@ from ..model.errors import CannotMeasureError, InputError, Interrupted, cannot
 from ..session import measure, request
 from ..session.launching import target
 from . import arguments, output
-from .console import Console, say
-
-if TYPE_CHECKING:
-    from ..model.profile import Profile
+from .console import Console
 
 USAGE = f"{arguments.PROGRAM} | FILE.rpcap"
 
@@ -64,18 +58,6 @@ def _plan(a: Namespace, asked: measure.Measurement, required: list[str]) -> int:
     return 0
 
 
-def _show(measured: Profile, a: Namespace) -> None:
-    from ..model import result
-
-    try:
-        output.show(measured, a)
-    except OSError:
-        if a.output:  # a full disk is not to cost the run
-            say(f"Cannot write {a.output}, so the result goes to stdout.")
-            output.emit(result.dumps(measured), None)
-        raise
-
-
 def run(a: Namespace) -> int:
     if (a.output or "").endswith(".rpcap"):
         raise InputError(f"{a.output} is a name for a capture, which `rangeprof capture` writes")
@@ -96,9 +78,9 @@ def run(a: Namespace) -> int:
         try:
             measured = measure.profile(chosen, choice, asked, console)
         except Interrupted as interrupt:
-            _show(interrupt.profile, a)
+            output.deliver(interrupt.profile, a)
             raise
-    _show(measured, a)
+    output.deliver(measured, a)
     from .replay import judge
 
     judged = judge(measured.replay)
