@@ -1,5 +1,6 @@
 """Traces, as Perfetto's own Python package reads them."""
 
+import copy
 from collections import defaultdict
 from dataclasses import replace
 
@@ -31,6 +32,9 @@ def read(data):
             stack = stacks[event.track_uuid]
             path = "/".join(name for name, _ in stack)
             found[names[event.track_uuid]].append((path, stack.pop()[1], packet.timestamp))
+        elif event.type == kind.TYPE_INSTANT:
+            details = {each.name: each.int_value for each in event.debug_annotations}
+            found[names[event.track_uuid]].append((event.name, details))
         else:
             assert event.type == kind.TYPE_COUNTER
             found[names[event.track_uuid]].append((packet.timestamp, event.double_counter_value))
@@ -63,6 +67,23 @@ def test_a_replayed_frame_is_laid_end_to_end(counted):
         counted["outer", "quarter"].values["gpu_time_ns"]
     )
     assert len(lengths) == len(counted.ranges)
+
+
+def test_a_row_without_a_time_gets_no_slice_and_keeps_its_counts(counted):
+    untimed = [(), ("outer",)]
+    changed = copy.deepcopy(counted)
+    for path in untimed:
+        changed[path].values["gpu_time_ns"] = None
+    slices, marks = read(perfetto.render(changed)).values()
+    assert {path: end - start for path, start, end in slices} == {
+        "/".join(row.path): round(row.values["gpu_time_ns"])
+        for row in counted.ranges
+        if row.path not in untimed
+    }
+    assert [(name, details["draws"]) for name, details in marks] == [
+        ("frame", 5),
+        ("outer", counted["outer"].values["draws"]),
+    ]
 
 
 def test_overlapping_events_get_lanes_and_gaps_get_no_point(counted):

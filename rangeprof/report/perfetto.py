@@ -12,11 +12,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ..model.counters import TIME
-from ..model.profile import Profile
+from ..model.profile import Profile, Range
 from ..model.timeline import Event, Frame, Path, Timeline, Track
 from . import summary
 
-_BEGIN, _END, _COUNTER = 1, 2, 4  # TrackEvent.Type
+_BEGIN, _END, _INSTANT, _COUNTER = 1, 2, 3, 4  # TrackEvent.Type
 _UNITS = {"ns": 1, "count": 2, "bytes": 3}  # CounterDescriptor.Unit
 _EXPLICIT_ORDER = 3
 _Value = int | float | str | bytes
@@ -42,6 +42,10 @@ def _field(number: int, value: _Value) -> bytes:
 def _annotation(name: str, value: _Value) -> bytes:
     kind = 4 if isinstance(value, int) else 5 if isinstance(value, float) else 6
     return _field(4, _field(10, name) + _field(kind, value))
+
+
+def _labelled(name: str, details: Mapping[str, _Value]) -> bytes:
+    return _field(23, name) + b"".join(_annotation(*detail) for detail in details.items())
 
 
 class _Slice(NamedTuple):
@@ -78,11 +82,14 @@ class _Trace:
             while len(ends) > (each.depth if each else 0):
                 self._event(track, now := max(now, ends.pop()), _END)
             if each:
-                details = b"".join(_annotation(*detail) for detail in each.details.items())
-                self._event(
-                    track, now := max(now, each.start), _BEGIN, _field(23, each.name) + details
-                )
+                now = max(now, each.start)
+                self._event(track, now, _BEGIN, _labelled(each.name, each.details))
                 ends.append(each.end)
+
+    def marks(self, name: str, marks: Iterable[tuple[str, Mapping[str, _Value]]]) -> None:
+        track = self.track(name)
+        for mark in marks:
+            self._event(track, 0, _INSTANT, _labelled(*mark))
 
     def counter(self, track: Track) -> None:
         """A point that stands for many frames shows the slowest."""
@@ -123,20 +130,34 @@ def _lanes(events: list[Event]) -> list[list[_Slice]]:
     return lanes
 
 
-def _medians(profile: Profile) -> list[_Slice]:
-    """A replayed frame has durations and no times, so its rows go end to end."""
-    slices = []
-    reached: dict[Path, int] = defaultdict(int)
-    for row in profile.ranges:
-        start, length = reached[row.path[:-1]], round(row.values.get(TIME) or 0)
-        reached[row.path[:-1]] += length
-        reached[row.path] = start
-        details = {name: value for name, value in row.values.items() if value is not None}
-        name = row.path[-1] if row.path else "frame"
-        slices.append(
-            _Slice(len(row.path), name, start, start + length, {"count": row.count, **details})
-        )
-    return slices
+def _details(row: Range) -> dict[str, _Value]:
+    known = {name: value for name, value in row.values.items() if value is not None}
+    return {"count": row.count, **known, **{name: str(why) for name, why in row.missing.items()}}
+
+
+def _medians(trace: _Trace, rows: list[Range]) -> None:
+    """A replayed frame has durations and no times, so its rows go end to end.
+
+    A row without one gets no slice, and its name goes before those of its children.
+    """
+    slices, untimed = [], []
+    drawn: dict[Path, int] = {}  # the depth of its children
+    reached: dict[Path | None, int] = defaultdict(int)
+    for row in rows:
+        if (time := row.values.get(TIME)) is None:
+            untimed.append(("/".join(row.path) or "frame", _details(row)))
+            continue
+        above = (row.path[:length] for length in reversed(range(len(row.path))))
+        parent = next((path for path in above if path in drawn), None)
+        depth = 0 if parent is None else drawn[parent]
+        start, end = reached[parent], reached[parent] + round(time)
+        drawn[row.path], reached[row.path], reached[parent] = depth + 1, start, end
+        name = "/".join(row.path[len(parent or ()) :]) or "frame"
+        slices.append(_Slice(depth, name, start, end, _details(row)))
+    if slices:
+        trace.slices("GPU, medians end to end", slices)
+    if untimed:
+        trace.marks("Ranges without a time", untimed)
 
 
 def render(profile: Profile) -> bytes:
@@ -157,7 +178,7 @@ def render(profile: Profile) -> bytes:
         for lane in _lanes(events):
             trace.slices(name, lane)
     if not profile.timeline:
-        trace.slices("GPU, medians end to end", _medians(profile))
+        _medians(trace, profile.ranges)
     for track in timeline.tracks:
         trace.counter(track)
     return b"".join(trace.packets)
