@@ -1,5 +1,6 @@
 """Sampling by name and `rangeprof monitor`, with NVML's answers made up."""
 
+import re
 import sys
 from types import SimpleNamespace
 
@@ -115,6 +116,25 @@ def test_monitor_saves_a_timeline_that_report_reads(tmp_path):
     assert all(
         text in cli("report", saved).stdout for text in ("NVIDIA Fake", "gpu_idle", "power cap")
     )
+
+
+@pytest.mark.parametrize(
+    ("named", "readings", "status"),
+    [
+        (["--counters", "temperature,power"], 1, 3),
+        ([], 1, 0),
+        (["--counters", "temperature"], 2, 0),
+    ],
+)
+def test_monitor_says_why_samples_are_missing(named, readings, status, monkeypatch, tmp_path):
+    monkeypatch.setenv("TEMPERATURES", str(readings))  # of which one is the trial before the run
+    assert monitor("--duration", 0.3, *named, "-o", tmp_path / "a.json").returncode == status
+    result = rangeprof.load(tmp_path / "a.json")
+    if readings == 1:
+        assert (result.unavailable["temperature_c"].code, result.notes) == ("bad-sample", [])
+    else:
+        assert not result.unavailable
+        assert re.fullmatch(r"Some samples of temperature_c failed: .*bad-sample]", *result.notes)
 
 
 def test_monitor_without_a_command_gives_a_row_for_each_sample():

@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from ..model.choices import FRAME_ENDS, VIEWS
-from ..model.errors import InputError
+from ..model.errors import CannotMeasureError, InputError
 from ..session.following.live import Settings, live
+from ..session.following.sampling import expanded
 from ..session.launching import target
 from . import arguments, output
 from .console import say
@@ -47,4 +48,6 @@ def run(a: Namespace) -> int:
     with closing(Panel()) as panel:
         measured = live(program, settings, panel, say)
     output.deliver(measured, a)
+    if a.counters and (why := measured.shortfall(expanded(a.counters))):
+        raise CannotMeasureError(why)
     return 0

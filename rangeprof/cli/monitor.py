@@ -4,7 +4,8 @@ import shutil
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import closing
 
-from ..model.errors import InputError, cannot
+from ..model.errors import CannotMeasureError, InputError, cannot
+from ..model.profile import shortfall
 from ..session.children import ending
 from ..session.following.monitor import INTERVAL_S, Settings, monitor
 from . import output
@@ -52,4 +53,9 @@ def run(a: Namespace) -> int:
     output.deliver(measured, a)
     if status:
         raise cannot("command-failed", ending(status))
+    assert measured.timeline
+    names = [track.name for track in measured.timeline.tracks]
+    why = shortfall(measured.unavailable, names)
+    if why and (a.counters or all(name in measured.unavailable for name in names)):
+        raise CannotMeasureError(why)
     return 0

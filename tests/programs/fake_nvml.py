@@ -1,6 +1,8 @@
 """NVML's answers for a GPU that is not there. As a script, it is rangeprof with that GPU."""
 
+import itertools
 import math
+import os
 import sys
 import time
 from types import SimpleNamespace as Fields
@@ -10,6 +12,10 @@ import pynvml
 
 def _busy():
     return round(50 + 45 * math.sin(3 * time.monotonic()))
+
+
+def _temperature(handle, sensor, _asked=itertools.count()):  # noqa: B008
+    return 35 if next(_asked) < float(os.environ.get("TEMPERATURES", "inf")) else 2**32 - 1
 
 
 ANSWERS = {
@@ -22,7 +28,7 @@ ANSWERS = {
     "nvmlDeviceGetMemoryInfo": lambda handle, version: Fields(used=2 * 10**9, free=10**9),
     "nvmlDeviceGetClockInfo": lambda handle, domain: 1980,
     "nvmlDeviceGetPowerUsage": lambda handle: 70_000 + 2000 * _busy(),
-    "nvmlDeviceGetTemperature": lambda handle, sensor: 35,
+    "nvmlDeviceGetTemperature": _temperature,
     "nvmlDeviceGetCurrentClocksThrottleReasons": lambda handle: 4,
 }
 

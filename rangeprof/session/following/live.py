@@ -24,7 +24,7 @@ from ..launching.launch import Running, launched
 from ..launching.options import check_choice, check_count
 from ..launching.program import GRACE_S
 from ..launching.target import Program
-from .sampling import Sampler, expanded
+from .sampling import Sampler, expanded, with_failures
 from .watching import Every, check_seconds, stop_requests
 
 _AGENT = "rangeprof.gl.live.agent:Agent"
@@ -78,7 +78,8 @@ def result(
         device |= sampler.gpu.describe()
     elif not glance and (why := access.misplaced(device)):
         device["misplaced"] = str(why)
-    return assembler.profile(device, program, unavailable, sampler.tracks, glance)
+    made = assembler.profile(device, program, unavailable, sampler.tracks, glance)
+    return with_failures(made, sampler)
 
 
 class _Run:

@@ -15,7 +15,7 @@ from ...model.reasons import Reason
 from ...model.timeline import Timeline
 from ..children import end_descendants, stop
 from ..launching.program import GRACE_S
-from .sampling import Sampler
+from .sampling import Sampler, with_failures
 from .watching import Every, check_seconds, stop_requests
 
 INTERVAL_S = 0.1
@@ -47,7 +47,8 @@ def _profile(sampler: Sampler, command: Sequence[str], unavailable: dict[str, Re
     timeline = Timeline(sampler.origin_ns, time.monotonic_ns() - sampler.origin_ns, sampler.tracks)
     whole = [Range((), 1, "frame")]
     about = device, {"program": name}, dict(LIVE)
-    return Profile(*about, whole, {}, {}, unavailable, [], timeline=timeline)
+    made = Profile(*about, whole, {}, {}, unavailable, [], timeline=timeline)
+    return with_failures(made, sampler)
 
 
 def _stop(process: "subprocess.Popen[bytes]", interrupted: bool) -> None:

@@ -8,6 +8,7 @@ from ...engine.planning import unknown
 from ...engine.series import Series
 from ...model.counters import PORTABLE, Counter, is_vendor_name
 from ...model.errors import CannotMeasureError, InputError, cannot
+from ...model.profile import Profile
 from ...model.reasons import Reason, reason
 from ...model.sampled import GAUGES, GROUPS
 from ...model.timeline import CPU_TIME, Track
@@ -64,6 +65,8 @@ class Sampler:
         self.missing: dict[str, Reason] = {}  # why a value of the last sample was None
         self._series: dict[str, Series] = {}
         self._amounts: set[str] = set()
+        self._failures: dict[str, Reason] = {}  # the first of each name
+        self._succeeded: set[str] = set()
         self._stream: stream.Stream | None = None
         try:
             if names:
@@ -138,6 +141,10 @@ class Sampler:
             else:
                 values[name] = value
                 self._series[name].add([now], [value / seconds if name in self._amounts else value])
+            if isinstance(value, Reason) and value.code != "undefined":  # as on an idle GPU
+                self._failures.setdefault(name, value)
+            else:
+                self._succeeded.add(name)
         return values
 
     @property
@@ -158,6 +165,16 @@ class Sampler:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def with_failures(profile: Profile, sampler: Sampler) -> Profile:
+    """Adds why the sampler's tracks have gaps. A name with nothing else is unavailable."""
+    for name, why in sampler._failures.items():
+        if name in sampler._succeeded:
+            profile.notes.append(f"Some samples of {name} failed: {why.cause} [{why.code}]")
+        else:
+            profile.unavailable = profile.unavailable | {name: why}
+    return profile
 
 
 def _granted(found: T | Reason) -> T:
