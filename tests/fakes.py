@@ -129,6 +129,20 @@ def signal_parent(number):
     return act
 
 
+def outrun_parent():
+    """The first time it stops the parent, and the second time it wakes it with Ctrl-C."""
+    stopped = []
+
+    def act():
+        if not stopped:
+            stopped.append(os.kill(os.getppid(), signal.SIGSTOP))
+            return
+        os.kill(os.getppid(), signal.SIGINT)
+        signal_parent(signal.SIGCONT)()
+
+    return act
+
+
 def reset():
     """Gives the action, after which the driver reports the reset."""
     guilty = []

@@ -36,16 +36,13 @@ def struck(saved, tmp_path):
         code = f"at_replays({str(tally := tmp_path / 'tally')!r}, {action}, *{replays})"
         options = "--counters", "gpu_time_ns,vertices", "--repeat", 5, "--timeout", timeout
         env = fakes.environment(code) | {"TMPDIR": str(temporary)}
-        done = cli("profile", *options, "--format", "json", *target, env=env, preexec_fn=heed)
+        done = cli("profile", *options, "--format", "json", *target, env=env)
         assert "Traceback" not in done.stderr
         deadline = time.monotonic() + 10
         while any(map(is_running, tally.read_text().split())):
             assert time.monotonic() < deadline
         assert list(temporary.iterdir()) == []
         return done, json.loads(done.stdout or "null")
-
-    def heed():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     return run
 
@@ -101,8 +98,11 @@ def test_a_death_in_the_first_replay_names_the_range(struck):
     assert "signal 9 (Killed) in the range 'outer' [replay-failed]" in done.stderr
 
 
-def test_ctrl_c_keeps_what_is_finished(struck):
-    done, result = struck("signal_parent(2)", FOURTH_TIME, target=(KNOWN, "counts"))
+@pytest.mark.parametrize(
+    "fault", [("signal_parent(2)", FOURTH_TIME), ("outrun_parent()", WARM_UP, FOURTH_TIME)]
+)
+def test_ctrl_c_keeps_what_is_finished(fault, struck):
+    done, result = struck(*fault, target=(KNOWN, "counts"))
     assert (done.returncode, list(measured(result))) == (130, ["gpu_time_ns"])
     assert [(e["counter"], e["reason"]) for e in result["unavailable"]] == [
         ("vertices", "interrupted")

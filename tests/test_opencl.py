@@ -107,7 +107,6 @@ def test_ctrl_c_ends_an_endless_program_and_keeps_its_work(script):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         run.stderr.readline()
         os.killpg(run.pid, signal.SIGINT)

@@ -123,7 +123,6 @@ def test_stopping_the_profiler_leaves_no_process_or_file(number, script, tmp_pat
         [sys.executable, "-m", "rangeprof", "profile", program],
         stderr=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(temporary)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         child = int(process.stderr.readline())
         process.send_signal(number)

@@ -60,6 +60,7 @@ class Jobs:
         except CannotMeasureError as error:  # a new process cannot get as far as the first did
             why = error.reason
         except KeyboardInterrupt:
+            self._worker.abandon()
             if waiting and self._worker.kept:
                 self._keep(waiting[0], why)
             raise

@@ -180,6 +180,13 @@ class Worker:
             raise cannot("replay-failed", ending(self._process.returncode or 0)) from None
         return message
 
+    def abandon(self) -> None:
+        """End an interrupted call, with `kept` as the process last sent it, read yet or not."""
+        stop(self._process, (signal.SIGTERM, 1))
+        if not self.alive:
+            with suppress(Exception):  # the end of what it sent, or a message that was cut in two
+                self._answer(None, lambda: None)
+
     def close(self) -> None:
         self._connection.close()
         stop(self._process, (0, 0.2), (signal.SIGTERM, 1))
