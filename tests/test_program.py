@@ -207,3 +207,26 @@ while True:
     run = cli(*command, "-o", tmp_path / "a.json", program)
     expected = "saved" if ends_itself else "terminated True"
     assert (run.returncode, run.stdout.strip()) == (0, expected), run.stderr
+
+
+@pytest.mark.parametrize(
+    ("handler", "expected"), [("", "terminated True"), ("signal.signal(2, save)", "saved")]
+)
+def test_a_scripts_background_job_is_waited_for_only_if_it_hears_the_interrupt(
+    handler, expected, script
+):
+    program = script(f"""
+        import signal
+        frames, last = 0, 2000
+        def save(*_):
+            global last
+            last = frames + 40
+        {handler}
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(print("terminated", frames < 200)))
+        while (frames := frames + 1) < last:
+            draw(); context.swap(); time.sleep(0.05)
+        print("saved")
+    """)
+    start = "sh", "-c", '"$0" "$1" & wait', sys.executable, program  # `&` ignores SIGINT
+    run = cli("profile", "--counters", "draws", "-o", f"{program}.json", "--", *start)
+    assert (run.returncode, run.stdout.strip()) == (0, expected), run.stderr

@@ -1,6 +1,7 @@
 """The line from the agents inside a program to the process that started it."""
 
 import atexit
+import ctypes as ct
 import json
 import os
 import signal
@@ -15,6 +16,12 @@ from typing import Any, ClassVar
 _SWAPS_S = 0.25  # between reports that the program still swaps
 
 
+def _sigint_ignored() -> bool:
+    """The `signal` module does not see what native code has set."""
+    handler = ct.PYFUNCTYPE(ct.c_void_p, ct.c_int)(("PyOS_getsig", ct.pythonapi))(signal.SIGINT)
+    return bool(handler == signal.SIG_IGN)
+
+
 class Channel:
     own: ClassVar["Channel"]  # this process's, if it was launched with agents
 
@@ -27,6 +34,7 @@ class Channel:
         self._pipe = pipe
         self._lock = RLock()
         self._swapped_at = 0.0
+        self._in_background = _sigint_ignored()  # as a shell leaves it after `&`
         os.register_at_fork(after_in_child=self._close)
         previous = sys.excepthook
 
@@ -58,7 +66,8 @@ class Channel:
         """Says when, now and then, unless the program may be dealing with SIGINT in its own way."""
         if (now := time.monotonic()) - self._swapped_at > _SWAPS_S and not sys.exc_info()[0]:
             self._swapped_at = now
-            if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            deaf = self._in_background and _sigint_ignored()
+            if deaf or signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                 self.send(swapped_at=now)
 
     def at_end(self, finish: Callable[[], object], remove: Callable[[], object]) -> None:
