@@ -13,7 +13,7 @@ import termios
 
 import numpy as np
 import pytest
-from conftest import KNOWN, ROOT, cli, software_only
+from conftest import KNOWN, ROOT, cli, python, software_only
 from wcwidth import wcswidth
 
 import rangeprof
@@ -108,15 +108,14 @@ def test_quantities(value, unit, text):
 
 def test_progress_shows_on_a_terminal_only(tmp_path):
     capture = rangeprof.capture([KNOWN, "dear", "0"], tmp_path / "a.rpcap")
-    words = "profile", "--counters", "gpu_time_ns", "--repeat", "150", str(capture)
-    assert cli(*words).stderr == ""
+    at_once = "from rangeprof.cli import console, main; console._BAR_AFTER_S = 0; main()"
+    words = "-c", at_once, "profile", "--counters", "gpu_time_ns", "--repeat", "7", str(capture)
+    assert python(*words).stderr == ""
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
-    subprocess.run(
-        [sys.executable, "-m", "rangeprof", *words], stderr=terminal, stdout=subprocess.DEVNULL
-    )
+    subprocess.run([sys.executable, *words], stderr=terminal, stdout=subprocess.DEVNULL)
     os.close(terminal)
-    assert b"/150" in os.read(screen, 1 << 16)
+    assert b"0/7" in os.read(screen, 1 << 16)
 
 
 @software_only

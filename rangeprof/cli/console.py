@@ -5,6 +5,8 @@ from typing import Any
 
 from ..report.text import safe
 
+_BAR_AFTER_S = 1
+
 
 def say(message: str) -> None:
     print(f"rangeprof: {safe(message)}", file=sys.stderr)
@@ -17,7 +19,7 @@ def write(text: str) -> None:
 
 
 class Console:
-    """The bar appears only on a terminal, and only once a run has taken a second."""
+    """The bar appears only on a terminal, and only once a run has taken a while."""
 
     say = staticmethod(say)
 
@@ -29,7 +31,9 @@ class Console:
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            self._bar = tqdm(total=passes, desc="replaying", unit="pass", delay=1, leave=False)
+            self._bar = tqdm(
+                total=passes, desc="replaying", unit="pass", delay=_BAR_AFTER_S, leave=False
+            )
 
     def tick(self) -> None:
         if self._bar is not None:
