@@ -119,6 +119,22 @@ def test_a_stutter_is_kept_whole_and_explained(script, live):
     assert cause(slowest, timeline).endswith("in scene/load")
 
 
+@software_only
+def test_a_thread_that_is_paused_at_any_point_loses_no_frame(script, live):
+    result = live(
+        script("""
+    draw(); context.swap()
+    sys.setprofile(lambda *_: time.sleep(0.0005))  # as a busy machine or the garbage collector may
+    for _ in range(3):
+        with rangeprof.range("scene"):
+            draw()
+        context.swap()
+    sys.setprofile(None)
+    """)
+    )
+    assert (result.timeline.frames, result.notes) == (4, [])
+
+
 @pytest.mark.parametrize(
     ("words", "count", "rule"),
     [("finish mark swap", 5, "frame()"), ("read finish", 5, "readback"), ("", 1, "exit")],

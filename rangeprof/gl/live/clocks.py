@@ -70,10 +70,11 @@ class Drained(Clock):
         self.finish = gl.glFinish
         self._times = array("Q")
 
-    def stamp(self) -> int:
-        """Its serial."""
-        self._times.append(monotonic_ns())
-        return len(self._times)
+    def stamp(self, log: Callable[[int, int], None], code: int) -> None:
+        """Log a mark and then stamp it: a stamp from before its mark is taken for a false one."""
+        self._times.append(0)  # which is false too, should an interrupt leave it there
+        log(code, len(self._times))
+        self._times[-1] = monotonic_ns()
 
     def cut(self, cell: Cell) -> Batch:
         times, self._times = self._times, array("Q")

@@ -88,14 +88,14 @@ class Log:
             if usable and clock.supply(cell):
                 cell.checked_until = _NEVER
             elif not self.sealed:
-                serial = 0 if worked or starts else cell.serial
                 if usable and isinstance(clock, Drained):
                     if worked:
-                        self._log(marks.WAIT, clock.stamp())
+                        clock.stamp(self._log, marks.WAIT)
                         clock.finish()
                         cell.count += marks.TRANSFER  # the wait is the renderer's work
-                    serial = clock.stamp()
-                self._log(code, serial)
+                    clock.stamp(self._log, code)
+                else:
+                    self._log(code, 0 if worked or starts else cell.serial)
                 if starts:
                     cell.traps = cell.awake_traps
                 else:
