@@ -141,6 +141,7 @@ def test_an_extension_that_holds_the_gil_for_its_own_thread_is_reported(script):
         import ctypes as ct
         libc, thread = ct.PyDLL(None), ct.c_ulong()  # a PyDLL keeps the GIL
         draw()
+        sys.setswitchinterval(1000)  # or Python may hand it over between the next two calls
         libc.pthread_create(ct.byref(thread), None, ct.CDLL("libEGL.so.1").eglReleaseThread, None)
         libc.pthread_join(thread, None)
     """)
