@@ -39,7 +39,23 @@ def cpu_clock() -> Callable[[], int]:
     return lambda: sum(map(time.clock_gettime_ns, threads))
 
 
-def keep_memory() -> None:
+def steady() -> None:
+    """Take out what would make llvmpipe's times differ by chance."""
+    _spread_rasterisers()
+    _keep_memory()
+
+
+def _spread_rasterisers() -> None:
+    """Give each llvmpipe thread a core. Two that wake on one make a range 60% slower, at random."""
+    cores = sorted(os.sched_getaffinity(0))
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            if found := re.fullmatch(r"llvmpipe-(\d+)\n", (task / "comm").read_text()):
+                core = cores[(os.getpid() + int(found[1])) % len(cores)]
+                os.sched_setaffinity(int(task.name), {core})
+
+
+def _keep_memory() -> None:
     """Whether llvmpipe's bins are handed back after a replay, to be faulted in again, is chance.
 
     It makes many small draws take up to three times as long.

@@ -9,7 +9,7 @@ import numpy as np
 from ...engine.layout import Floats, Layout, Row
 from . import host
 from .stamps import Stamps
-from .timer import DISTURBED, drained_times, spread_rasterisers
+from .timer import DISTURBED, drained_times
 from .workload import Frame
 
 _TRIES = 3
@@ -50,8 +50,7 @@ class Stopwatch:
         self._frame = frame
         self._stamps = Stamps(frame, frame.filler) if frame.filler else None
         if not self._stamps:
-            spread_rasterisers()
-            host.keep_memory()
+            host.steady()
             frame.run(lambda boundary: frame.finish())  # which compiles; on a GPU the stamps have
             self._clock = cpu_clock() if host.counts_cpu_time() else time.perf_counter_ns
 

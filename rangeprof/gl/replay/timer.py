@@ -1,11 +1,7 @@
 """The source of `gpu_time_ns`."""
 
-import os
-import re
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +12,7 @@ from ...model.counters import PORTABLE, TIME, Counter
 from ...model.errors import cannot
 from ...model.reasons import Reason, reason
 from ..table import enums as GL
+from . import host
 from .pace import FILLER_NS
 from .stamps import Stamps
 from .workload import Frame
@@ -25,16 +22,6 @@ _RETRIES = 3
 _WARM = 64  # boundaries at which a software renderer is drained in the warm-up
 # Shares of the GPU that another process takes: what spoils a sample, and what a whole series.
 DISTURBED, _OVERRUN = 0.02, 0.1
-
-
-def spread_rasterisers() -> None:
-    """Give each llvmpipe thread a core. Two that wake on one make a range 60% slower, at random."""
-    cores = sorted(os.sched_getaffinity(0))
-    for task in Path("/proc/self/task").iterdir():
-        with suppress(OSError):
-            if found := re.fullmatch(r"llvmpipe-(\d+)\n", (task / "comm").read_text()):
-                core = cores[(os.getpid() + int(found[1])) % len(cores)]
-                os.sched_setaffinity(int(task.name), {core})
 
 
 def drained_times(frame: Frame, clock: Callable[[], int]) -> Floats:
@@ -61,7 +48,7 @@ class _Drained:
         self._frame = frame
         self.waiting: set[int] = set()
         self.lost = 0.0
-        spread_rasterisers()
+        host.steady()
 
     def sample(self) -> tuple[Floats, set[int]]:
         self._frame.restore()
