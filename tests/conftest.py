@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import signal
@@ -30,6 +31,20 @@ def pytest_runtest_setup(item):
         pytest.skip("needs an NVIDIA GPU")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: bool(item.get_closest_marker("alone")))
+
+
+@pytest.fixture(autouse=True)
+def _turn(request, tmp_path_factory):
+    """A test marked `alone` waits for those of the other workers. They come last, to wait least."""
+    with open(tmp_path_factory.getbasetemp().parent / "turn", "w") as lock:
+        alone = request.node.get_closest_marker("alone")
+        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
+        fcntl.flock(lock, fcntl.LOCK_UN)  # a forked child may still have it open
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _environment():
     # Under `nohup` or `&` these are ignored, which the programs that tests signal would inherit.
@@ -40,6 +55,11 @@ def _environment():
             patch.delenv(name, raising=False)
         patch.setenv("PYTHONPATH", str(PROGRAMS), prepend=os.pathsep)
         yield
+
+
+def shortest(profile):
+    """Each row's time. A busy machine adds to samples, and never takes away."""
+    return profile.samples["gpu_time_ns"].min(axis=1).tolist()
 
 
 def python(*words, **options):

@@ -34,6 +34,7 @@ def texts(outcome):
     return "\n".join(cause.text for cause in outcome.causes)
 
 
+@pytest.mark.alone
 def test_a_slower_shader_is_found_by_its_time_and_shown_as_a_diff(script):
     program = script(PASSES)
     run = cli("check", "--time-limit", 60, "--format", "json", f"{program} 30", f"{program} 120")

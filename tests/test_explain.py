@@ -44,6 +44,7 @@ ON_A_GPU = {
 }
 
 
+@pytest.mark.alone
 def test_each_scene_is_bound_by_what_it_was_built_for():
     wanted = CAUSES | (ON_A_GPU if HAS_GPU else {"computing": "unclear"})
     words = [PROGRAMS / "bound.py", "16" if HAS_GPU else "1", *wanted]
@@ -55,6 +56,7 @@ def test_each_scene_is_bound_by_what_it_was_built_for():
         assert verdict.cause == "unclear" or time / 2 < verdict.saves_at_most_ns <= time + 1
 
 
+@pytest.mark.alone
 def test_a_change_reaches_no_other_range(script, tmp_path):
     """One is dear only on what the other drew in the frame before, which experiments spoil."""
     program = script("""

@@ -100,7 +100,7 @@ def test_an_endless_program_is_stopped_and_cleans_up(end, script, tmp_path):
         ("draw(); raise ValueError('half a frame')", [], "exited with status 1"),
         ("draw(); os.abort()", [], "killed by signal 6"),
         ("draw(); os._exit(0)", [], "[no-frame-end]"),
-        ("draw(); time.sleep(99)", ["--timeout", 2], "draws were seen, but no frame ended"),
+        ("draw(); time.sleep(99)", ["--timeout", 6], "draws were seen, but no frame ended"),
     ],
 )
 def test_no_frame_is_a_diagnosis(body, options, code, script):

@@ -1,12 +1,14 @@
 """Scenes whose counts and order of cost are known, on whichever driver is here."""
 
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import KNOWN, PROGRAMS
+from conftest import KNOWN, PROGRAMS, shortest, software_only
 
 import rangeprof
+from rangeprof.session.replaying.worker import Worker
 
 FULL, QUARTER = 128 * 128, 64 * 64
 
@@ -47,10 +49,11 @@ def test_every_statistic():
     assert values["tes_invocations"] >= 20
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("place", range(3))
 def test_the_dear_range_is_the_dear_one_wherever_it_stands(place):
     profile = rangeprof.profile([KNOWN, "dear", str(place)], counters="gpu_time_ns")
-    times = profile.values("gpu_time_ns")[1:].tolist()
+    times = shortest(profile)[1:]
     assert times.pop(place) > 5 * max(times)
 
 
@@ -96,19 +99,31 @@ def test_more_ranges_than_the_pool_of_queries():
     assert profile.values("samples_passed")[1:].tolist() == [(1 + i % 32) * 32 for i in range(1000)]
 
 
-def test_a_parent_is_not_lengthened_by_timing_its_draws(script, tmp_path):
+@pytest.fixture
+def tiny_draws(script, tmp_path):
     program = script("""
         gl.glViewport(0, 0, 2, 2)
         with rangeprof.range("tiny"):
             for _ in range(5000):
                 kit.gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
     """)
-    capture = rangeprof.capture(program, tmp_path / "a.rpcap")
+    return rangeprof.capture(program, tmp_path / "a.rpcap")
+
+
+@software_only
+def test_the_renderers_memory_is_not_faulted_in_again_while_it_is_timed(tiny_draws):
+    with closing(Worker(60)) as worker:
+        worker.call("open", str(tiny_draws), "range", None, None)
+        faults = worker.call("stand_ins:page_faults")
+    assert np.median(faults) < 50  # over 300 where it is
+
+
+@pytest.mark.alone
+def test_a_parent_is_not_lengthened_by_timing_its_draws(tiny_draws):
     whole, split = (
-        rangeprof.profile(capture, counters="gpu_time_ns", by=by, repeat=5)
-        for by in ("range", "draw")
+        rangeprof.profile(tiny_draws, counters="gpu_time_ns", by=by) for by in ("range", "draw")
     )
-    ratio = split["tiny"].values["gpu_time_ns"] / whole["tiny"].values["gpu_time_ns"]
+    ratio = shortest(split)[1] / shortest(whole)[1]
     assert 0.25 < ratio < 4  # on llvmpipe, timing each of them takes 40 times as long
     assert not whole.device["software"] or "timing it adds" in split.notes[-1]
     draws = [row.values["gpu_time_ns"] for row in split.ranges if row.kind == "draw"]

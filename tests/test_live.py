@@ -10,7 +10,7 @@ import sys
 import time
 
 import pytest
-from conftest import DEMOS, KNOWN, PROGRAMS, cli, python, software_only
+from conftest import DEMOS, KNOWN, PROGRAMS, cli, python, shortest, software_only
 
 import rangeprof
 from rangeprof.report.live import cause
@@ -88,13 +88,15 @@ def test_a_runs_name_takes_all_its_draws_into_account(script, live):
 
 
 @pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.alone
 def test_the_dear_range_is_the_dear_one(place, live):
     result = live(KNOWN, "dear", place)
-    times = [result[f"range {index}"].values["gpu_time_ns"] for index in range(3)]
+    times = shortest(result)[1:]
     assert times.pop(place) > 3 * max(times)
     assert result.timeline.limit == "gpu"
 
 
+@pytest.mark.alone
 def test_a_stutter_is_kept_whole_and_explained(script, live):
     result = live(
         "--skip",

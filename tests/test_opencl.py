@@ -57,6 +57,7 @@ def test_the_timeline_has_four_stamps_for_each_command_on_its_queue(counts):
     assert len(counts.timeline.events) == 3 * len(ran)
 
 
+@pytest.mark.alone
 def test_utilisation_follows_the_load():
     profile = rangeprof.profile([KNOWN, "idle"], counters="utilisation")
     busy, half = (profile[name].values["device_util_pct"] for name in ("busy", "half"))
@@ -116,6 +117,7 @@ def test_ctrl_c_ends_an_endless_program_and_keeps_its_work(script):
 
 
 @software_only
+@pytest.mark.alone
 def test_check_catches_a_kernel_that_takes_four_times_as_long():
     options = "--counters", "gpu_time_ns", "--time-limit", "120"
     run = cli("check", *options, f"{KNOWN} frames", f"{KNOWN} slower")

@@ -105,7 +105,7 @@ def test_a_windows_raw_values_become_amounts_rates_and_ratios(name, raw, expecte
 def test_monitor_saves_a_timeline_that_report_reads(tmp_path):
     saved, command = (
         tmp_path / "a.json",
-        (sys.executable, "-c", "import time; time.sleep(0.2); exit(7)"),
+        (sys.executable, "-c", "import time; time.sleep(1); exit(7)"),
     )
     run = monitor(
         "--interval", 0.01, "--counters", "gpu_idle,throttle", "-o", saved, "--", *command

@@ -1,11 +1,13 @@
 """Changed replays, for the tests to run in a replay's process."""
 
 import ctypes as ct
+import resource
 
 from rangeprof.gl.explain import twins
 from rangeprof.gl.explain.edits import Edit, joined
 from rangeprof.gl.explain.experiments import Experiments
 from rangeprof.gl.explain.survey import Survey
+from rangeprof.gl.replay import timer
 from rangeprof.gl.replay.binder import execute
 from rangeprof.gl.table import enums as GL
 from rangeprof.model.evidence import NO_DRAWS
@@ -31,6 +33,16 @@ def without_draws(replay, row):
         NO_DRAWS, replay.frame.layout.rows[row].spans
     )
     watch.sample()
+
+
+def page_faults(replay):
+    """In each of some timed replays."""
+    clock, faults = timer.clock(replay.frame), []
+    for _ in range(9):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        clock.sample()
+        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+    return faults
 
 
 def _drawn(player, ops):
