@@ -49,7 +49,7 @@ def test_each_scene_is_bound_by_what_it_was_built_for():
     wanted = CAUSES | (ON_A_GPU if HAS_GPU else {"computing": "unclear"})
     words = [PROGRAMS / "bound.py", "16" if HAS_GPU else "1", *wanted]
     profile = rangeprof.profile(words, frame=2, repeat=3, explain=True)
-    verdicts = {path[0]: verdict for path, verdict in profile.explanation.verdicts().items()}
+    verdicts = {name: profile.explanation.verdicts()[name,] for name in wanted}
     assert {name: verdict.cause for name, verdict in verdicts.items()} == wanted, verdicts
     for name, verdict in verdicts.items():
         time = profile[name].values["gpu_time_ns"]
