@@ -53,6 +53,11 @@ def test_a_program_that_breaks_off_gives_no_half_result(script, ending, code):
     assert raised.value.reason.code == code
 
 
+def test_a_queue_that_is_given_nothing_is_not_blamed_on_opengl(script):
+    run = cli("profile", script("import cl_known\ncl_known.Scene()", bare=True))
+    assert (run.returncode, "giving OpenCL a command [no-commands]" in run.stderr) == (3, True)
+
+
 @pytest.mark.parametrize(
     ("libraries", "said"),
     [

@@ -10,7 +10,7 @@ REASONS = {
         "`rangeprof monitor -- PROGRAM` follows the GPU's counters over time for any program.",
     ),
     "no-commands": (
-        "the program ended without giving that API a command",
+        "the program ended without giving {} a command",
         "Child processes are not followed. Without --api, the API is detected.",
     ),
     "no-binding": ("{} is not installed", "pip install wgpu for Vulkan, or pyopencl for OpenCL."),

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ...model.apis import APIS
-from ...model.errors import CannotMeasureError
+from ...model.errors import CannotMeasureError, cannot
 from ...model.reasons import Reason, reason
 from ..children import load_meanwhile
 from ..launching.launch import Running, launched
@@ -81,6 +81,16 @@ class _Shared:
         yield from held
 
 
+def _truest(error: CannotMeasureError, run: Run) -> Exception:
+    """OpenGL's reason for having no frame, unless the program was another API's."""
+    code, loaded = error.reason.code, run.state.get("loaded")
+    if (run.timed_out or code in _NO_OPENGL) and not run.devices and (refusal := run.refusal()):
+        return refusal
+    if code == "no-gl" and loaded and loaded != "cuda":  # PyTorch loads that whether used or not
+        return cannot("no-commands", APIS[loaded])
+    return error
+
+
 def _shared_run(
     program: Program, path: Path, options: Options, say: Callable[[str], None], run: Run
 ) -> Recorded | None:
@@ -94,8 +104,7 @@ def _shared_run(
     except _NotOpenGLError:
         return None
     except CannotMeasureError as error:
-        unused = run.timed_out or error.reason.code in _NO_OPENGL
-        raise (unused and not run.devices and run.refusal()) or error from None
+        raise _truest(error, run) from None
     for api in dict.fromkeys(device["api"] for device in run.devices):
         say(rerun.also_uses(api))
     return recorded

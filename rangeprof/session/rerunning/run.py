@@ -149,7 +149,7 @@ class Run:
         if self.status:
             return cannot("program-failed", ending(self.status))
         if self.timed_out or not self.devices:
-            return self.refusal() or cannot("no-commands")
+            return self.refusal() or cannot("no-commands", "that API")
         if not state.get("exiting") and not state.get("settled"):
             return cannot("no-frame-end", "the program left through os._exit or exec")
         wanted = f"frame {options.frame}" if options.frame else "the frame to measure"
