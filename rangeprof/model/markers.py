@@ -17,6 +17,11 @@ if TYPE_CHECKING:
         def trigger(self) -> None: ...
 
     class Timer(Protocol):
+        """The quick ways are machine code. They return 1, with nothing done, if they need help."""
+
+        def quick_push(self) -> int: ...
+        def quick_pop(self) -> int: ...
+        def name_it(self, name: str, /) -> None: ...
         def push(self, name: str, /) -> None: ...
         def pop(self) -> None: ...
         def frame(self) -> None: ...
@@ -43,10 +48,13 @@ class range:
         if listener:
             listener.push(self.name)
         if timer is not None:
-            timer.push(self.name)
+            if timer.quick_push():
+                timer.push(self.name)
+            else:
+                timer.name_it(self.name)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if timer is not None:
+        if timer is not None and timer.quick_pop():
             timer.pop()
         if listener:
             listener.pop()

@@ -24,6 +24,8 @@ DRAWS, DISPATCHES, OTHERS, TRANSFERS, ALWAYS, TARGETS, UNMAPS, ERRORS, INTEGERS,
 )
 WORK = DRAWS | DISPATCHES | OTHERS | TRANSFERS
 
+Quick = Callable[[], int]
+
 
 class Log:
     def __init__(self, cell: Cell, deliver: Callable[[list[Segment]], object]) -> None:
@@ -37,7 +39,7 @@ class Log:
         cell.marked_count = self._count_at_end = cell.count & ~SEALED
         cell.stamps = cell.serial = cell.awake_traps = 0
         self._mark, self._cell = tape.mark(), ct.byref(cell)
-        self._objects: list[Object] = []
+        self.objects: list[Object] = []  # one for each OBJECT mark of the segment
         self._marked, self._seen = False, (cell.text, 0)  # a range in this frame, up to there
         self._unsent: deque[tuple[bytes, bytes, list[Object], Batch, int]] = deque()
         self._began = self._deliver_at = monotonic_ns()
@@ -62,11 +64,16 @@ class Log:
     def push(self, name: Object) -> None:
         if self._mark(self._cell, OBJECT):
             self._mark_with_help(OBJECT)
-        self._objects.append(name)
+        self.objects.append(name)
 
     def pop(self) -> None:
         if self._mark(self._cell, POP_RANGE):
             self._mark_with_help(POP_RANGE)
+
+    def quick_ways(self) -> tuple[Quick, Quick]:
+        """To `push` and `pop`, for markers.Timer."""
+        cell = ct.addressof(self.cell)
+        return tape.bound_mark(cell, OBJECT), tape.bound_mark(cell, POP_RANGE)
 
     def _mark_with_help(self, code: int, starts: bool = False) -> None:
         cell = self.cell
@@ -121,7 +128,7 @@ class Log:
         if not self._stamps or self._mark(self._cell, code):
             self._mark_with_help(code, starts=True)
         if described:
-            self._objects.append(described)
+            self.objects.append(described)
 
     def stop(self, code: int) -> None:
         """Mark a point after which the GPU may idle."""
@@ -161,13 +168,13 @@ class Log:
     def new_frame(self) -> bool:
         """Whether a range was opened in the one before."""
         marked = self._is_marked()
-        self._marked, self._seen = False, (self.cell.text, len(self._objects))
+        self._marked, self._seen = False, (self.cell.text, len(self.objects))
         self._count_at_end = self.cell.count & ~SEALED
         return marked
 
     def _is_marked(self) -> bool:
         text, objects = self._seen
-        named = (type(each) is not tuple for each in islice(self._objects, objects, None))
+        named = (type(each) is not tuple for each in islice(self.objects, objects, None))
         return self._marked or self.cell.text > text or any(named)
 
     # Segments
@@ -179,12 +186,12 @@ class Log:
 
     def cut(self) -> None:
         """End the segment. There must have been no work since its last mark."""
-        cell, (entries, text), objects = self.cell, self._starts, self._objects
+        cell, (entries, text), objects = self.cell, self._starts, self.objects[:]
         if cell.entry > entries:
             written = self._entries[: cell.entry - entries], self._text[: cell.text - text]
             self._marked, self._seen = self._is_marked(), (text, 0)
             self._unsent.append((*written, objects, self.clock.cut(cell), monotonic_ns()))  # type: ignore[arg-type]
-            cell.entry, cell.text, cell.serial, self._objects = entries, text, 0, []
+            cell.entry, cell.text, cell.serial, self.objects[:] = entries, text, 0, []
         self.rest()
 
     @property
@@ -217,6 +224,9 @@ class Log:
 
 class BlindLog(Log):
     """Where there are no gates, any interval may hold work."""
+
+    def quick_ways(self) -> tuple[Quick, Quick]:
+        return (lambda: 1), (lambda: 1)
 
     def push(self, name: Object) -> None:
         self.cell.count += marks.OTHER

@@ -1,6 +1,7 @@
 """The machine code of tape.txt, as functions."""
 
 import ctypes as ct
+import struct
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,18 @@ def addresses() -> dict[str, int]:
 
 def mark() -> Any:
     return _Untyped(addresses()["mark"])
+
+
+@cache  # code is never freed, and new threads get the cells of old ones
+def bound_mark(cell: int, label: int) -> Any:
+    """`mark` with its arguments built in, since converting them takes ctypes half of a call."""
+    instructions = [
+        b"\x48\xbf" + struct.pack("<Q", cell),  # mov rdi, cell
+        b"\xbe" + struct.pack("<I", label),  # mov esi, label
+        b"\x48\xb8" + struct.pack("<Q", addresses()["mark"]),  # mov rax, mark
+        b"\xff\xe0",  # jmp rax
+    ]
+    return _Untyped(executable(b"".join(instructions)))
 
 
 def read() -> Any:

@@ -49,6 +49,8 @@ class _Local(threading.local):
 
     def use(self, lane: Lane) -> None:
         self.lane = lane
+        self.quick_push, self.quick_pop = lane.log.quick_ways()
+        self.name_it: Callable[[str], None] = lane.log.objects.append
         self.push: Callable[[str], None] = lane.log.push
         self.pop: Callable[[], None] = lane.log.pop
         self.frame: Callable[[], None] = lane.frame
