@@ -21,6 +21,12 @@ def test_medians_nest_whatever_the_samples(samples):
     assert np.array_equal(nest(PATHS, nested), nested)  # what fits is left alone
 
 
+def test_a_row_that_is_shrunk_takes_its_children_along():
+    a, b = [100.0, 100, 10], [10.0, 100, 100]
+    nested = nest([(), ("a",), ("a", "x"), ("b",)], np.array([np.add(a, b), a, [90, 20, 10], b]))
+    assert nested[1:3].tolist() == [[55, 55, 5.5], [49.5, 11, 5.5]]
+
+
 def test_samples_that_each_add_up_can_have_medians_that_do_not():
     children = np.array([[100.0, 100, 10], [10, 100, 100]])
     samples = np.vstack([children.sum(axis=0), children])

@@ -36,16 +36,25 @@ def _rounded_down(times: Floats) -> Floats:
 
 
 def nest(paths: Sequence[tuple[str, ...]], samples: Floats) -> Floats:
-    """Medians need not add up though each sample does. Shrink children that exceed their parent."""
+    """Medians need not add up though each sample does. Shrink children that exceed their parent.
+
+    All that is within them shrinks alike, so that each sample still adds up.
+    """
     parents, depths = _parents(paths), np.array([len(path) for path in paths])
-    middle, samples = medians(samples), samples.copy()
+    middle, samples, scales = medians(samples), samples.copy(), np.ones(len(paths) + 1)
+
+    def shrink(rows: NDArray[np.bool_], scale: Floats) -> None:
+        if rows.any():
+            samples[rows] = _rounded_down(samples[rows] * scale[:, None])
+            middle[rows] = medians(samples[rows])
+            scales[:-1][rows] *= scale
+
     for depth in range(1, depths.max() + 1):
+        within = (scales[parents] < 1) & (depths == depth)
+        shrink(within, scales[parents[within]])
         needed = _by_parent(parents, middle * (depths == depth))
         over = np.append(needed > middle, False)[parents] & (depths == depth)
-        if over.any():
-            scale = middle[parents[over]] / needed[parents[over]]
-            samples[over] = _rounded_down(samples[over] * scale[:, None])
-            middle[over] = medians(samples[over])
+        shrink(over, middle[parents[over]] / needed[parents[over]])
     return samples
 
 
