@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -141,6 +142,13 @@ def outrun_parent():
         signal_parent(signal.SIGCONT)()
 
     return act
+
+
+def mid_message():
+    """The first time it pauses the parent after its next read, and the second time sends Ctrl-C."""
+    pause, read = Path(os.environ["TMPDIR"]).with_name("pause"), Connection._recv
+    Connection._recv = lambda *args: (read(*args), time.sleep(60 * pause.exists()))[0]
+    return lambda: signal_parent(signal.SIGINT)() if pause.exists() else pause.touch()
 
 
 def reset():

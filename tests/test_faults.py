@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import fakes
+import numpy as np
 import pytest
 from conftest import KNOWN, NO_CACHES, cli, python, software_only
 
@@ -15,6 +16,7 @@ from rangeprof.gl import rpcap
 from rangeprof.gl.replay import queries
 from rangeprof.gl.table import enums as GL
 from rangeprof.session.replaying.replay import Replay
+from rangeprof.session.replaying.shelf import Shelf
 
 # With five repeats the frame is replayed so: the first check, a warm-up, the times, the statistics
 # and the last check. A GPU takes more replays than that.
@@ -99,7 +101,12 @@ def test_a_death_in_the_first_replay_names_the_range(struck):
 
 
 @pytest.mark.parametrize(
-    "fault", [("signal_parent(2)", FOURTH_TIME), ("outrun_parent()", WARM_UP, FOURTH_TIME)]
+    "fault",
+    [
+        ("signal_parent(2)", FOURTH_TIME),
+        ("outrun_parent()", WARM_UP, FOURTH_TIME),
+        ("mid_message()", WARM_UP, FOURTH_TIME),
+    ],
 )
 def test_ctrl_c_keeps_what_is_finished(fault, struck):
     done, result = struck(*fault, target=(KNOWN, "counts"))
@@ -107,6 +114,19 @@ def test_ctrl_c_keeps_what_is_finished(fault, struck):
     assert [(e["counter"], e["reason"]) for e in result["unavailable"]] == [
         ("vertices", "interrupted")
     ]
+
+
+def test_repeats_that_were_cut_short_in_the_writing_leave_those_before(tmp_path):
+    with open(tmp_path / "a", "w+b", 0) as first, open(tmp_path / "b", "w+b", 0) as second:
+        for size in range(200):
+            shelf = Shelf(first, second)
+            for repeats in 1, 2, 3:
+                shelf.put((repeats, np.arange(repeats * 9.0)))
+            first.truncate(size)
+            assert (shelf.take()[0], shelf.take()) == (2, None)
+        for repeats in 4, 5, 6:
+            shelf.put(repeats)
+        assert shelf.take() == 6
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGHUP, 129), (signal.SIGKILL, -9)])

@@ -79,7 +79,6 @@ class Jobs:
 
         try:
             self.outcomes.append((job, worker.call("collect", job, tick=counted)))
-            worker.kept = None
             return []
         except CannotMeasureError as error:
             why = error.reason

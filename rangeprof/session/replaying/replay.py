@@ -47,12 +47,13 @@ class Replay:
         tick: Callable[[], object],
         tell: Callable[[str, object], object] = lambda kind, value: None,
         trail: Trail | None = None,
+        shelve: Callable[[object], object] = lambda value: None,
     ) -> None:
-        """`tell` and `trail` leave the parent what it needs if this process is lost."""
+        """`tell`, `trail` and `shelve` leave the parent what it needs if this process is lost."""
         self.tick, self._tell, self._trail = tick, tell, trail or Trail()
         self._gl: Api | None = None
         self._clocks: list[dict[str, int | None]] = []
-        self._keep_from = 0.0
+        self._shelve, self._keep_from = shelve, 0.0
 
     def open(
         self, path: str | None, view: str, choice: str | None, environment: dict[str, str] | None
@@ -149,7 +150,7 @@ class Replay:
     def _keep(self, repeats: int, so_far: Callable[[], Collected]) -> None:
         if (began := time.monotonic()) >= self._keep_from:
             with suppress(CannotMeasureError):  # the repeats to come may yet give a figure
-                self._tell("kept", (repeats, self._with_clocks(so_far())))
+                self._shelve((repeats, self._with_clocks(so_far())))
             self._keep_from = began + (time.monotonic() - began) / _KEEP_COST
 
     def _with_clocks(self, collected: Collected) -> Collected:

@@ -6,10 +6,12 @@ import signal
 import socket
 import struct
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
+from io import FileIO
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
@@ -18,6 +20,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ...engine import trail
 from ...model.errors import CannotMeasureError, RangeprofError, cannot, located
 from ..children import die_with_parent, ending, load_meanwhile, python, stop
+from .shelf import Shelf
 
 if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
     from ...engine.interfaces import Collected
@@ -72,7 +75,7 @@ def _serve_listeners(connection: Connection) -> None:
             served[descriptor].serve()
 
 
-def serve(descriptor: str, shared: str) -> None:
+def serve(descriptor: str, shared: str, *shelves: str) -> None:
     die_with_parent()
     connection = Connection(int(descriptor))
     _load_ahead(connection)
@@ -85,7 +88,8 @@ def serve(descriptor: str, shared: str) -> None:
     def replay() -> "Replay":
         from .replay import Replay
 
-        return Replay(partial(tell, "tick"), tell, trail.Trail(int(shared)))
+        shelf = Shelf(*(FileIO(int(each), "r+") for each in shelves))
+        return Replay(partial(tell, "tick"), tell, trail.Trail(int(shared)), shelf.put)
 
     def answer(method: str, args: Sequence[object], plain: bool) -> object:
         if plain:
@@ -113,7 +117,9 @@ class Worker:
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._rows: Sequence[Row] = ()
-        self.kept: tuple[int, Collected] | None = None  # the repeats that the last call finished
+        self.kept: tuple[int, Collected] | None = None  # the repeats that a failed call finished
+        self._shelf = Shelf(TemporaryFile(buffering=0), TemporaryFile(buffering=0))  # noqa: SIM115
+        weakref.finalize(self, self._shelf.close)  # it is read after the process has gone
         ours, theirs = socket.socketpair()
         ours.setblocking(True)
         # This bounds the wait within a message too, where the process may just as well hang.
@@ -125,7 +131,7 @@ class Worker:
             theirs.setblocking(True)
             shared.truncate(trail.SIZE)
             self._trail = trail.Trail(shared.fileno())
-            descriptors = theirs.fileno(), shared.fileno()
+            descriptors = [each.fileno() for each in (theirs, shared, *self._shelf.files)]
             self._process = python(f"{__name__}:serve", *descriptors, pass_fds=descriptors)
 
     @property
@@ -144,14 +150,17 @@ class Worker:
         self.kept = None
         self._trail.clear()
         try:
-            return self._answer(request, tick)
+            answer = self._answer(request, tick)
         except CannotMeasureError as error:
             why, place = error.reason, self._trail.place(self._rows)
             if why.code in _FATAL:
                 self.close()
+            self.kept = self._shelf.take()
             if place and why.code in (*_FATAL, "query-unanswered"):
                 raise CannotMeasureError(why._replace(cause=f"{why.cause} {place}")) from None
             raise
+        self._shelf.clear()
+        return answer
 
     def _answer(self, request: object, tick: Callable[[], object]) -> Any:
         kind, value = self._next(request)
@@ -160,8 +169,6 @@ class Worker:
                 raise value
             if kind == "rows":
                 self._rows = value
-            elif kind == "kept":
-                self.kept = value
             else:
                 tick()
             kind, value = self._next()
@@ -181,11 +188,9 @@ class Worker:
         return message
 
     def abandon(self) -> None:
-        """End an interrupted call, with `kept` as the process last sent it, read yet or not."""
+        """End an interrupted call."""
         stop(self._process, (signal.SIGTERM, 1))
-        if not self.alive:
-            with suppress(Exception):  # the end of what it sent, or a message that was cut in two
-                self._answer(None, lambda: None)
+        self.kept = self.kept or self._shelf.take()
 
     def close(self) -> None:
         self._connection.close()
