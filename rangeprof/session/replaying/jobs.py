@@ -61,8 +61,8 @@ class Jobs:
             why = error.reason
         except KeyboardInterrupt:
             self._worker.abandon()
-            if waiting and self._worker.kept:
-                self._keep(waiting[0], why)
+            if waiting and (kept := self._worker.shelf.take()):
+                self._keep(waiting[0], why, *kept)
             raise
         finally:
             done = {job for job, _ in self.outcomes}
@@ -78,19 +78,21 @@ class Jobs:
             tick()
 
         try:
-            self.outcomes.append((job, worker.call("collect", job, tick=counted)))
+            collected = worker.call("collect", job, tick=counted)
+            worker.shelf.clear()
+            self.outcomes.append((job, collected))
             return []
         except CannotMeasureError as error:
-            why = error.reason
-        if why.code == "gpu-shared" or (worker.alive and not worker.kept):
+            why, kept = error.reason, worker.shelf.take()
+        if why.code == "gpu-shared" or (worker.alive and not kept):
             self.outcomes.append((job, why))
             return []
         planned = max(job.passes * job.repeats, passes + 1)
         subject = _SUBJECTS.get(job.source, job.source)
         why = why._replace(cause=f"{why.cause}, in pass {passes + 1} of {planned} for {subject}")
         self.faults.append(why)
-        if worker.kept:
-            self._keep(job, why)
+        if kept:
+            self._keep(job, why, *kept)
         elif why.code == "replay-failed" and job not in self._retried and self._second_tries:
             # Not after a hang or a reset: those cost minutes, or the user's desktop.
             self._second_tries -= 1
@@ -102,9 +104,7 @@ class Jobs:
             self.outcomes.append((job, why))
         return []
 
-    def _keep(self, job: Job, why: Reason) -> None:
-        assert self._worker.kept
-        (repeats, collected), self._worker.kept = self._worker.kept, None
+    def _keep(self, job: Job, why: Reason, repeats: int, collected: Collected) -> None:
         self.outcomes.append((job, collected))
         self.notes.append(
             f"Only {repeats} of {job.repeats} repeats of {_SUBJECTS[job.source]} were taken: {why}"

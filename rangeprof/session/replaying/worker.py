@@ -23,7 +23,6 @@ from ..children import die_with_parent, ending, load_meanwhile, python, stop
 from .shelf import Shelf
 
 if TYPE_CHECKING:  # these load numpy, which a worker's start is not to wait for
-    from ...engine.interfaces import Collected
     from ...engine.layout import Row
     from .replay import Replay
 
@@ -117,9 +116,8 @@ class Worker:
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._rows: Sequence[Row] = ()
-        self.kept: tuple[int, Collected] | None = None  # the repeats that a failed call finished
-        self._shelf = Shelf(TemporaryFile(buffering=0), TemporaryFile(buffering=0))  # noqa: SIM115
-        weakref.finalize(self, self._shelf.close)  # it is read after the process has gone
+        self.shelf = Shelf(TemporaryFile(buffering=0), TemporaryFile(buffering=0))  # noqa: SIM115
+        weakref.finalize(self, self.shelf.close)  # it is read after the process has gone
         ours, theirs = socket.socketpair()
         ours.setblocking(True)
         # This bounds the wait within a message too, where the process may just as well hang.
@@ -131,7 +129,7 @@ class Worker:
             theirs.setblocking(True)
             shared.truncate(trail.SIZE)
             self._trail = trail.Trail(shared.fileno())
-            descriptors = [each.fileno() for each in (theirs, shared, *self._shelf.files)]
+            descriptors = [each.fileno() for each in (theirs, shared, *self.shelf.files)]
             self._process = python(f"{__name__}:serve", *descriptors, pass_fds=descriptors)
 
     @property
@@ -147,20 +145,16 @@ class Worker:
         return self._call((function, args, True), lambda: None)
 
     def _call(self, request: object, tick: Callable[[], object]) -> Any:
-        self.kept = None
         self._trail.clear()
         try:
-            answer = self._answer(request, tick)
+            return self._answer(request, tick)
         except CannotMeasureError as error:
             why, place = error.reason, self._trail.place(self._rows)
             if why.code in _FATAL:
                 self.close()
-            self.kept = self._shelf.take()
             if place and why.code in (*_FATAL, "query-unanswered"):
                 raise CannotMeasureError(why._replace(cause=f"{why.cause} {place}")) from None
             raise
-        self._shelf.clear()
-        return answer
 
     def _answer(self, request: object, tick: Callable[[], object]) -> Any:
         kind, value = self._next(request)
@@ -190,7 +184,6 @@ class Worker:
     def abandon(self) -> None:
         """End an interrupted call."""
         stop(self._process, (signal.SIGTERM, 1))
-        self.kept = self.kept or self._shelf.take()
 
     def close(self) -> None:
         self._connection.close()
