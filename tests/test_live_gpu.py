@@ -102,3 +102,14 @@ def test_a_second_holder_of_the_counters_is_told_why():
     with rangeprof.Sampler("instructions"):
         run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "[counters-busy]" in run.stderr
+
+
+def test_samples_that_the_driver_refuses_are_gaps_with_a_reason():
+    run = python(LOADS, "refused")
+    assert run.returncode == 0, run.stderr
+    print(run.stdout)
+    values, codes, track, notes = json.loads(run.stdout)
+    assert [value is None for value in values] == [False, True, False]
+    assert [value is None for value in track] == [False, True, False]
+    assert codes == [[], ["no-gauge"], []]
+    assert any(note.startswith("Some samples of temperature_c failed") for note in notes)

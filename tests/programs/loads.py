@@ -3,8 +3,10 @@
 import json
 import sys
 import time
+from contextlib import suppress
 
 import kit
+import pynvml
 from kit import draw, gl
 from known import shading
 
@@ -71,6 +73,27 @@ def threads():
             session.wait()
             counts.append(session.sample()["pixel_threads"])
     print(json.dumps(counts))
+
+
+def refused():
+    """For the second of three samples, this process has shut NVIDIA's library down."""
+
+    def shut_down():
+        with suppress(pynvml.NVMLError):
+            while True:  # once for each time that it was started
+                pynvml.nvmlShutdown()
+                pynvml.nvmlDeviceGetCount()
+
+    values, codes = [], []
+    with rangeprof.Session("temperature_c") as session:
+        for step in draw, shut_down, pynvml.nvmlInit:
+            step()
+            rangeprof.frame()
+            time.sleep(0.05)
+            values.append(session.sample()["temperature_c"])
+            codes.append([why.code for why in session.missing.values()])
+    profile = session.profile()
+    print(json.dumps([values, codes, profile.timeline.tracks[0].values, profile.notes]))
 
 
 if __name__ == "__main__":
