@@ -75,11 +75,18 @@ def columns(collected):
     return collected.samples[TIME].T.tolist()
 
 
-@pytest.mark.parametrize("submit_ns", [0, 1e11])
-def test_each_interval_gets_the_time_between_its_own_stamps(submit_ns, replay, clock, monkeypatch):
-    monkeypatch.setattr(stamps, "_SUBMIT_NS", submit_ns)  # a segment for each call, or one for all
+def test_each_interval_gets_the_time_between_its_own_stamps(replay, clock):
     collected = timed(replay)
     assert (columns(collected), collected.notes, collected.shared) == ([clock.steps] * 3, [], False)
+
+
+def test_segments_without_work_add_no_time(replay, clock, monkeypatch):
+    monkeypatch.setattr(stamps, "_SUBMIT_NS", 0)  # a segment for each call
+    starts = [each.start for each in replay.player.outline.work]
+    rows = replay.frame.layout.rows
+    working = [sum(a <= step < b for a, b in row.spans for step in starts) for row in rows]
+    assert 0 < working[0] < clock.steps[0]
+    assert columns(timed(replay)) == [working] * 3
 
 
 def test_fillers_and_stamps_leave_the_frame_as_it_was(replay, monkeypatch):

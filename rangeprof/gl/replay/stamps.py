@@ -101,8 +101,8 @@ class Stamps:
         player, boundaries = self._frame.player, self._frame.layout.boundaries
         work = player.outline.work
         at = bisect_left(work, start, key=lambda each: each.start)
-        if blocks and (at == len(work) or work[at].start != start):
-            # A wait, with no work to time.
+        if at == len(work) or work[at].start >= end:
+            # A wait or a run of state calls, whose stamps would time only themselves.
             return _Segment(player.ops[start:end], [], [], blocks, (start, end), [])
         first = bisect_right(boundaries, start)
         edges = [start, *boundaries[first : bisect_left(boundaries, end)], end]
