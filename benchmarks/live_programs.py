@@ -15,7 +15,10 @@ from small_draws import FRAGMENT, VERTEX
 
 import rangeprof
 
-RANGES, FRAMES, ROUNDS = 500, 20, 9
+RANGES, FRAMES, ROUNDS = 500, 20, 5
+# Stamps are read every 50 ms, in whichever frame ends then. So each way runs for longer than that
+# before it is timed, and for several times as long while it is.
+SETTLE_S, TIMED_S = 0.06, 0.25
 
 
 def deferred(ctx: moderngl.Context) -> None:
@@ -61,17 +64,20 @@ def ranges(ctx: moderngl.Context) -> None:
                 draw()
             draw()
 
-    def seconds(frame: Callable[[], None]) -> float:
+    def mean(frame: Callable[[], None], duration: float) -> float:
         """Of the CPU alone: the GPU catches up between frames."""
-        total = 0.0
-        for _ in range(FRAMES):
-            start = time.perf_counter()
+        times, end = [], time.perf_counter() + duration
+        while (start := time.perf_counter()) < end:
             with rangeprof.range("all"):
                 frame()
             rangeprof.frame()
-            total += time.perf_counter() - start
+            times.append(time.perf_counter() - start)
             ctx.finish()
-        return total / FRAMES
+        return statistics.fmean(times)
+
+    def seconds(frame: Callable[[], None]) -> float:
+        mean(frame, SETTLE_S)
+        return mean(frame, TIMED_S)
 
     added: dict[str, list[float]] = {"query": [], "range": [], "apart": []}
     for _ in range(ROUNDS):
