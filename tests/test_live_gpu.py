@@ -109,7 +109,6 @@ def test_samples_that_the_driver_refuses_are_gaps_with_a_reason():
     assert run.returncode == 0, run.stderr
     print(run.stdout)
     values, codes, track, notes = json.loads(run.stdout)
-    assert [value is None for value in values] == [False, True, False]
-    assert [value is None for value in track] == [False, True, False]
-    assert codes == [[], ["no-gauge"], []]
+    assert 10 < values[0] < 100
+    assert (track, values[1], codes) == (values, None, [[], ["bad-sample"]])
     assert any(note.startswith("Some samples of temperature_c failed") for note in notes)

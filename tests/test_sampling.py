@@ -59,8 +59,13 @@ def test_a_name_fails_when_it_is_added_and_leaves_the_others(nvml):
     assert sampler.sample() == {"temperature_c": 35}
 
 
+def lost(*args):
+    raise pynvml.NVMLError(pynvml.NVML_ERROR_GPU_IS_LOST)
+
+
 @pytest.mark.parametrize(
-    ("answer", "code"), [(lambda *_: 2**32 - 1, "bad-sample"), (unsupported, "no-gauge")]
+    ("answer", "code"),
+    [(lambda *_: 2**32 - 1, "bad-sample"), (lost, "bad-sample"), (unsupported, "no-gauge")],
 )
 def test_a_failed_sample_is_none_with_its_reason(answer, code, nvml):
     sampler = rangeprof.Sampler("temperature_c")

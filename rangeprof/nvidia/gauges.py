@@ -9,6 +9,8 @@ from ..model.reasons import Reason, reason
 from ..model.sampled import Throttle
 from .device import Gpu
 
+_LACKING = nvml.NVML_ERROR_NOT_SUPPORTED, nvml.NVML_ERROR_FUNCTION_NOT_FOUND
+
 
 def _memory(handle: Any) -> Any:
     """The first version counts what the driver has reserved as used."""
@@ -38,5 +40,7 @@ def read(gpu: Gpu, name: str) -> float | Reason:
     try:
         value = reader(gpu.handle)
     except nvml.NVMLError as error:
-        return reason("no-gauge", error)
+        if error.value in _LACKING:
+            return reason("no-gauge", error)
+        return reason("bad-sample", f"no sample ({error})")
     return value if 0 <= value <= most else reason("bad-sample", f"{value} for {name}")

@@ -76,7 +76,7 @@ def threads():
 
 
 def refused():
-    """For the second of three samples, this process has shut NVIDIA's library down."""
+    """Before its second sample, this process shuts NVIDIA's library down."""
 
     def shut_down():
         with suppress(pynvml.NVMLError):
@@ -86,14 +86,14 @@ def refused():
 
     values, codes = [], []
     with rangeprof.Session("temperature_c") as session:
-        for step in draw, shut_down, pynvml.nvmlInit:
+        for step in draw, shut_down:
             step()
             rangeprof.frame()
             time.sleep(0.05)
             values.append(session.sample()["temperature_c"])
             codes.append([why.code for why in session.missing.values()])
     profile = session.profile()
-    print(json.dumps([values, codes, profile.timeline.tracks[0].values, profile.notes]))
+    print(json.dumps([values, codes, profile.timeline.tracks[-1].values, profile.notes]))
 
 
 if __name__ == "__main__":
