@@ -14,7 +14,8 @@ from rangeprof.gl.live import marks, tape
 
 def assembled(sources, folder):
     """The listing for these lines."""
-    names = {name: getattr(Cell, name).offset for name, _ in Cell._fields_}
+    kinds = Cell, tape.Constants
+    names = {name: getattr(kind, name).offset for kind in kinds for name, _ in kind._fields_}
     names |= {name: value for name, value in vars(marks).items() if type(value) is int}
     command = ["as", "--64", "-msyntax=intel", "-mnaked-reg", "-aln", "--listing-lhs-width=4"]
     command += [f"--defsym={name}={value}" for name, value in names.items()]

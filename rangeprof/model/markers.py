@@ -17,11 +17,6 @@ if TYPE_CHECKING:
         def trigger(self) -> None: ...
 
     class Timer(Protocol):
-        """The quick ways are machine code. They return 1, with nothing done, if they need help."""
-
-        def quick_push(self) -> int: ...
-        def quick_pop(self) -> int: ...
-        def name_it(self, name: str, /) -> None: ...
         def push(self, name: str, /) -> None: ...
         def pop(self) -> None: ...
         def frame(self) -> None: ...
@@ -44,17 +39,16 @@ class range:
             name = "".join(name)  # the text of a StrEnum's member, say
         self.name = name
 
+    # While there is a timer, gl/live/methods.py stands in front of these two.
+
     def __enter__(self) -> None:
         if listener:
             listener.push(self.name)
         if timer is not None:
-            if timer.quick_push():
-                timer.push(self.name)
-            else:
-                timer.name_it(self.name)
+            timer.push(self.name)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if timer is not None and timer.quick_pop():
+        if timer is not None:
             timer.pop()
         if listener:
             listener.pop()

@@ -35,7 +35,7 @@ class Cell(ct.Structure):
     query_end: int
     query_counter: int  # functions
     flush: int
-    clock_gettime: int
+    objects: int  # the list that ranges' names go on, or 0 if Python must see each range
     stamps: int  # in this segment
     serial: int  # of the last one, or 0 if it could not be made
 
@@ -55,7 +55,7 @@ class Gate(NamedTuple):
 
 
 @cache
-def _cells() -> int:
+def cells() -> int:
     """Never freed, like the gates. Only the pages of threads that call OpenGL become memory."""
     calloc = ct.CFUNCTYPE(ct.c_size_t, ct.c_size_t, ct.c_size_t)(("calloc", ct.CDLL(None)))
     return int(calloc(_CELLS, ct.sizeof(Cell)))
@@ -63,7 +63,7 @@ def _cells() -> int:
 
 def cell() -> Cell:
     """This thread's."""
-    return Cell.from_address(_cells() + (get_ident() >> 12) % _CELLS * ct.sizeof(Cell))
+    return Cell.from_address(cells() + (get_ident() >> 12) % _CELLS * ct.sizeof(Cell))
 
 
 def _code(gate: Gate) -> bytes:
@@ -73,7 +73,7 @@ def _code(gate: Gate) -> bytes:
         b"\x64\x8b\x04\x25" + long(0x10),  # mov  eax, fs:[0x10]    pthread_self(), as get_ident()
         b"\xc1\xe8\x0c",  # shr  eax, 12
         b"\xc1\xe0\x07",  # shl  eax, 7             the size of a cell
-        b"\x49\xbb" + quad(_cells()),  # mov  r11, cells
+        b"\x49\xbb" + quad(cells()),  # mov  r11, cells
         b"\x49\x01\xc3",  # add  r11, rax
         b"\x41\xf7\x43\x08" + long(gate.traps),  # test dword [r11 + 8], traps
         b"\x75\x19",  # jnz  over the next four

@@ -7,7 +7,6 @@ from itertools import islice
 from time import monotonic_ns
 
 from ..hook.gates import Cell
-from ..hook.memory import address_of
 from . import marks, tape
 from .clocks import Batch, Clock, Drained
 from .marks import NOTHING, OBJECT, POP_RANGE, SEALED, Object, Segment
@@ -24,8 +23,6 @@ DRAWS, DISPATCHES, OTHERS, TRANSFERS, ALWAYS, TARGETS, UNMAPS, ERRORS, INTEGERS,
 )
 WORK = DRAWS | DISPATCHES | OTHERS | TRANSFERS
 
-Quick = Callable[[], int]
-
 
 class Log:
     def __init__(self, cell: Cell, deliver: Callable[[list[Segment]], object]) -> None:
@@ -35,7 +32,6 @@ class Log:
         self._text = ct.create_string_buffer(_TEXT_SIZE + marks.LONGEST_NAME + 1)
         self._starts = cell.entry, cell.text = ct.addressof(self._entries), ct.addressof(self._text)
         cell.entry_end, cell.text_end = cell.entry + _ENTRIES_SIZE, cell.text + _TEXT_SIZE
-        cell.clock_gettime = address_of(ct.CDLL(None).clock_gettime)
         cell.marked_count = self._count_at_end = cell.count & ~SEALED
         cell.stamps = cell.serial = cell.awake_traps = 0
         self._mark, self._cell = tape.mark(), ct.byref(cell)
@@ -44,6 +40,7 @@ class Log:
         self._unsent: deque[tuple[bytes, bytes, list[Object], Batch, int]] = deque()
         self._began = self._deliver_at = monotonic_ns()
         self.use(Clock())
+        cell.objects = id(self.objects)
 
     def use(self, clock: Clock, is_current: Callable[[], bool] | None = None) -> None:
         """After a cut. `is_current` is asked before stamps where no hook follows the contexts."""
@@ -69,11 +66,6 @@ class Log:
     def pop(self) -> None:
         if self._mark(self._cell, POP_RANGE):
             self._mark_with_help(POP_RANGE)
-
-    def quick_ways(self) -> tuple[Quick, Quick]:
-        """To `push` and `pop`, for markers.Timer."""
-        cell = ct.addressof(self.cell)
-        return tape.bound_mark(cell, OBJECT), tape.bound_mark(cell, POP_RANGE)
 
     def _mark_with_help(self, code: int, starts: bool = False) -> None:
         cell = self.cell
@@ -224,9 +216,6 @@ class Log:
 
 class BlindLog(Log):
     """Where there are no gates, any interval may hold work."""
-
-    def quick_ways(self) -> tuple[Quick, Quick]:
-        return (lambda: 1), (lambda: 1)
 
     def push(self, name: Object) -> None:
         self.cell.count += marks.OTHER

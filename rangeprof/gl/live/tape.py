@@ -1,14 +1,36 @@
 """The machine code of tape.txt, as functions."""
 
 import ctypes as ct
-import struct
+import mmap
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..hook.memory import executable
+from ..hook import gates
+from ..hook.memory import address_of, executable
 
 LISTING = Path(__file__).with_name("tape.txt")
+
+
+class Constants(ct.Structure):
+    """What the code needs of this process. It lies in the page after the code."""
+
+    cells: int
+    clock_gettime: int
+    Py_IncRef: int
+    PyDict_GetItemWithError: int
+    PyList_Append: int
+    PyObject_CallFunctionObjArgs: int
+    py_none: int  # the rest are from methods.py
+    markers: int
+    timer_key: int
+    listener_key: int
+    slow_enter: int
+    slow_exit: int
+    name_at: int
+
+
+Constants._fields_ = [(name, ct.c_uint64) for name in Constants.__annotations__]
 
 
 class _Untyped(ct._CFuncPtr):  # type: ignore[name-defined, misc]
@@ -21,30 +43,27 @@ class _Untyped(ct._CFuncPtr):  # type: ignore[name-defined, misc]
 @cache
 def addresses() -> dict[str, int]:
     """Of each label."""
-    code, offsets = b"", {}
+    code, offsets = b"", {"constants": mmap.PAGESIZE}
     for line in LISTING.read_text().splitlines():
         machine, _, source = line.partition("#")[0].partition("|")
         if source.strip().endswith(":"):
             offsets[source.strip(" :")] = len(code)
         code += bytes.fromhex(machine)
-    start = executable(code)
+    start = executable(code, data_pages=1)
+    known = Constants.from_address(start + offsets["constants"])
+    known.cells = gates.cells()
+    for name in Constants.__annotations__:
+        if name.startswith(("Py", "clock")):
+            setattr(known, name, address_of(ct.pythonapi[name]))
     return {name: start + offset for name, offset in offsets.items()}
+
+
+def constants() -> Constants:
+    return Constants.from_address(addresses()["constants"])
 
 
 def mark() -> Any:
     return _Untyped(addresses()["mark"])
-
-
-@cache  # code is never freed, and new threads get the cells of old ones
-def bound_mark(cell: int, label: int) -> Any:
-    """`mark` with its arguments built in, since converting them takes ctypes half of a call."""
-    instructions = [
-        b"\x48\xbf" + struct.pack("<Q", cell),  # mov rdi, cell
-        b"\xbe" + struct.pack("<I", label),  # mov esi, label
-        b"\x48\xb8" + struct.pack("<Q", addresses()["mark"]),  # mov rax, mark
-        b"\xff\xe0",  # jmp rax
-    ]
-    return _Untyped(executable(b"".join(instructions)))
 
 
 def read() -> Any:

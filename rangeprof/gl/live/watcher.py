@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ...model import markers
 from ...model.errors import CannotMeasureError
 from ...model.reasons import Reason
 from ..api import Api
@@ -16,7 +15,7 @@ from ..hook.dispatch import Dispatch, Handler
 from ..identity import describe
 from ..table import roles
 from ..table.commands import Call, Command
-from . import calls, marks
+from . import calls, marks, methods
 from . import log as traps
 from .clocks import clock_for
 from .lane import Lane, Place
@@ -49,8 +48,6 @@ class _Local(threading.local):
 
     def use(self, lane: Lane) -> None:
         self.lane = lane
-        self.quick_push, self.quick_pop = lane.log.quick_ways()
-        self.name_it: Callable[[str], None] = lane.log.objects.append
         self.push: Callable[[str], None] = lane.log.push
         self.pop: Callable[[], None] = lane.log.pop
         self.frame: Callable[[], None] = lane.frame
@@ -71,7 +68,8 @@ class Watcher:
     def install(self) -> None:
         global active
         active = self
-        markers.timer, self.installed = self.local, True
+        methods.time_with(self.local)
+        self.installed = True
 
     def arm(self) -> Api:
         """Put gates in the current context's table. Raises CannotMeasureError."""
@@ -80,11 +78,13 @@ class Watcher:
         return gl
 
     def remove(self) -> None:
-        markers.timer, self.installed = None, False
+        methods.time_with(None)
+        self.installed = False
         self.dispatch.arm(frozenset())
 
     def new_lane(self, kind: type[Log] = Log) -> Lane:
         thread = threading.get_ident()
+        gates.cell().objects = 0  # the log before may be freed
         cell = gates.cell() if kind is Log else gates.Cell()
         self.lanes[thread] = Lane(kind(cell, partial(self._deliver, thread)), self, self._view)
         return self.lanes[thread]
@@ -127,14 +127,14 @@ class Watcher:
     def _handler(self, command: Command, real: Handler) -> Handler:
         name, local = command.name, self.local
         role, (weight, *_) = calls.role(name), calls.gate_of(command)
-        methods = {
+        own = {
             "glGetError": Lane.error,
             "glGetIntegerv": Lane.integer,
             "glNewList": Lane.new_list,
             "glEndList": Lane.end_list,
             "glCallList": Lane.call_list,
         }
-        if method := methods.get(name):
+        if method := own.get(name):
             return lambda *args: method(local.lane, real, args)
         if role == roles.MARKER:
             return _push(local, real) if command.parameters else _pop(local, real)
