@@ -7,19 +7,55 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from threading import RLock
 from typing import Any, ClassVar
 
 _SWAPS_S = 0.25  # between reports that the program still swaps
+_PIPE_BUF = 4096  # a write of up to this size is never cut short
 
 
 def _sigint_ignored() -> bool:
     """The `signal` module does not see what native code has set."""
     handler = ct.PYFUNCTYPE(ct.c_void_p, ct.c_int)(("PyOS_getsig", ct.pythonapi))(signal.SIGINT)
     return bool(handler == signal.SIG_IGN)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A signal would cut a write short, and its handler may raise before the rest is written."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, range(1, 32))
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class Inbox:
+    """The other end, which makes reports of the pipe's bytes."""
+
+    def __init__(self) -> None:
+        self._unread, self._searched = bytearray(), 0
+
+    def add(self, chunk: bytes) -> None:
+        self._unread += chunk
+
+    def take(self) -> dict[str, Any] | None:
+        """The next report, if all of it has come."""
+        unread = self._unread
+        if not (start := unread.find(b"\n", self._searched) + 1):
+            self._searched = len(unread)
+            return None
+        report: dict[str, Any] = json.loads(unread[:start])
+        if (end := start + report.get("attached", 0)) > len(unread):
+            return None
+        if end > start:
+            report["attached"] = unread[start:end]
+        self._searched, unread[:end] = 0, b""
+        return report
 
 
 class Channel:
@@ -55,12 +91,15 @@ class Channel:
         return True
 
     def send(self, **fields: Any) -> None:
-        """One report, as a line of JSON."""
+        """One report, as a line of JSON. The bytes of a field `attached` follow the line."""
+        if attached := fields.get("attached", b""):
+            fields["attached"] = len(attached)
         self.said |= fields
-        line = memoryview(json.dumps(fields).encode() + b"\n")
-        with self._lock, suppress(OSError):  # nobody is listening any more
-            while line:
-                line = line[os.write(self._pipe, line) :]
+        rest = memoryview(b"\n".join([json.dumps(fields).encode(), attached]))
+        whole = _undisturbed() if len(rest) > _PIPE_BUF else nullcontext()
+        with self._lock, whole, suppress(OSError):  # nobody is listening any more
+            while rest:
+                rest = rest[os.write(self._pipe, rest) :]
 
     def swapped(self) -> None:
         """Says when, now and then, unless the program may be dealing with SIGINT in its own way."""

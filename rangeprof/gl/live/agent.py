@@ -4,7 +4,6 @@ import marshal
 import os
 import sys
 import weakref
-from base64 import b64encode
 
 from ...engine.channel import Channel
 from ...model.errors import CannotMeasureError
@@ -21,7 +20,7 @@ from .watcher import Watcher
 
 
 class Agent:
-    """It reports `segments` of each thread's log, and other fields that update those before."""
+    """It attaches segments of each thread's log to reports. Other fields update those before."""
 
     def __init__(
         self, channel: Channel, view: str, frame_end: str | None, last: int | None
@@ -47,7 +46,7 @@ class Agent:
 
     def _send(self, thread: int, segments: list[Segment]) -> None:
         if self._channel.claim():
-            self._channel.send(thread=thread, segments=b64encode(marshal.dumps(segments)).decode())
+            self._channel.send(thread=thread, attached=marshal.dumps(segments))
 
     def _working(self, place: Place) -> None:
         if not self._channel.claim():

@@ -25,6 +25,7 @@ _READBACK = marks.END[ends.READBACK]
 class _Thread:
     waiting: list[Stretch] = field(default_factory=list)  # since its last frame's end
     size: int = 0  # of those, in marks
+    heard: int = 0  # the time of its last mark
     stack: shapes.Stack = ()
     fresh: bool = True  # its next frame is its first, which leaves the set-up out
     number: int | None = None
@@ -56,6 +57,10 @@ class Assembler:
         return self.ended == self._last
 
     def add(self, thread: int, segments: list[Segment]) -> None:
+        """Those that it has had already are passed over."""
+        heard = self._threads[thread].heard if thread in self._threads else 0
+        if not (segments := [each for each in segments if stretch.ended_at(each) > heard]):
+            return
         part = stretch.read(segments)
         if self.provisional and np.isin(part.codes, list(_KINDS.keys() - {_READBACK})).any():
             backlog, self._backlog, self.provisional = self._backlog, None, False
@@ -79,15 +84,20 @@ class Assembler:
             return
         thread = self._threads.setdefault(key, _Thread())
         thread.drew |= bool((int(part.counts[-1]) - int(part.counts[0])) % marks.OTHER)
-        thread.waiting.append(part)
         found = [thread.size + at for at in self._ends(part)]
-        thread.size += len(part.cpu)
+        size, heard = thread.size + len(part.cpu), int(part.cpu[-1])
+        # The thread moves on in one step, so that Ctrl-C in a session can lose frames but not
+        # join two or count one twice.
         if found:
-            whole = stretch.joined(thread.waiting)
+            whole = stretch.joined([*thread.waiting, part])
+            rest = [whole.since(found[-1])]
+            thread.waiting, thread.size, thread.heard = rest, size - found[-1], heard
             self._cut(thread, whole, found)
-            thread.waiting, thread.size = [whole.since(found[-1])], thread.size - found[-1]
-        elif thread.size > MOST_MARKS:
-            self._threads[key], self.overlong = _Thread(drew=thread.drew), True
+        elif size > MOST_MARKS:
+            self._threads[key], self.overlong = _Thread(heard=heard, drew=thread.drew), True
+        else:
+            thread.size, thread.heard = size, heard
+            thread.waiting += [part]
 
     def _cut(self, thread: _Thread, whole: Stretch, lasts: list[int]) -> None:
         intervals, cuts, first = Intervals(whole), [], 0

@@ -1,9 +1,10 @@
 """One thread's marks. tape.txt makes the usual ones alone, and the rest with help from here."""
 
 import ctypes as ct
-from collections import deque
+from bisect import bisect_right
 from collections.abc import Callable
 from itertools import islice
+from operator import itemgetter
 from time import monotonic_ns
 
 from ..hook.gates import Cell
@@ -14,6 +15,7 @@ from .marks import NOTHING, OBJECT, POP_RANGE, SEALED, Object, Segment
 _NEVER = 1 << 63
 _ENTRIES_SIZE, _TEXT_SIZE = 4096 * marks.ENTRY_SIZE, 1 << 15  # of a segment
 _DELIVER_NS = 50_000_000
+_DELIVER_SIZE = 1 << 18  # of entries; more would fall out of the CPU's cache, and fill the pipe
 # After so long a batch is given up: of a context that was left, and of the current one.
 _ABANDONED_NS, _UNANSWERED_NS = 2 * 10**9, 60 * 10**9
 
@@ -37,8 +39,9 @@ class Log:
         self._mark, self._cell = tape.mark(), ct.byref(cell)
         self.objects: list[Object] = []  # one for each OBJECT mark of the segment
         self._marked, self._seen = False, (cell.text, 0)  # a range in this frame, up to there
-        self._unsent: deque[tuple[bytes, bytes, list[Object], Batch, int]] = deque()
+        self._unsent: list[tuple[bytes, bytes, list[Object], Batch, int]] = []
         self._began = self._deliver_at = monotonic_ns()
+        self._uncollected = 0  # bytes of entries since the last delivery
         self.use(Clock())
         cell.objects = id(self.objects)
 
@@ -74,7 +77,12 @@ class Log:
         else:
             self._make(NOTHING)
             self.cut()
-            self.deliver()
+            try:
+                self.deliver()
+            except BaseException:
+                if code != OBJECT:  # Ctrl-C keeps a range from opening, but not from closing
+                    self._make(code, starts)
+                raise
             self._make(code, starts)
 
     def _make(self, code: int, starts: bool = False) -> None:
@@ -183,12 +191,13 @@ class Log:
             written = self._entries[: cell.entry - entries], self._text[: cell.text - text]
             self._marked, self._seen = self._is_marked(), (text, 0)
             self._unsent.append((*written, objects, self.clock.cut(cell), monotonic_ns()))  # type: ignore[arg-type]
+            self._uncollected += cell.entry - entries
             cell.entry, cell.text, cell.serial, self.objects[:] = entries, text, 0, []
         self.rest()
 
     @property
     def is_due(self) -> bool:
-        return monotonic_ns() > self._deliver_at
+        return monotonic_ns() > self._deliver_at or self._uncollected > _DELIVER_SIZE
 
     def deliver(self, wait: bool = False) -> None:
         """With `wait`, all that has been marked."""
@@ -200,18 +209,23 @@ class Log:
         self.hand_over()
 
     def hand_over(self, last: bool = False) -> None:
-        """Pass on, in order, the segments whose stamps have been read. It calls no OpenGL."""
+        """Pass on, in order, the segments whose stamps have been read. It calls no OpenGL.
+
+        If an interrupt gets in the way, they are passed on again the next time.
+        """
         now, unsent, ready = monotonic_ns(), self._unsent, []
         self._deliver_at = now + min(_DELIVER_NS, (now - self._began) // 8)
-        while unsent:
-            entries, text, objects, batch, cut_at = unsent[0]
+        self._uncollected = 0
+        for entries, text, objects, batch, cut_at in unsent[:]:
             patience = _UNANSWERED_NS if batch.clock is self.clock else _ABANDONED_NS
             if not (batch.reading or last or now - cut_at > patience):
                 break
-            unsent.popleft()
             ready.append((entries, text, objects, batch.reading or marks.LOST))
+            through = cut_at
         if ready:
             self._deliver(ready)
+            # By time and not by number: at exit, another thread may have been here meanwhile.
+            del unsent[: bisect_right(unsent, through, key=itemgetter(-1))]
 
 
 class BlindLog(Log):

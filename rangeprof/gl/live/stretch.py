@@ -74,6 +74,11 @@ def joined(parts: Sequence[Stretch]) -> Stretch:
     )
 
 
+def ended_at(segment: Segment) -> int:
+    """The CPU's clock at its last mark."""
+    return int.from_bytes(segment[0][-marks.ENTRY_SIZE :][:8], "little")
+
+
 def _mended(segment: Segment) -> Segment:
     """An interrupt can come between a mark and its object, and then none can be told whose."""
     entries, text, objects, _ = segment

@@ -2,7 +2,6 @@
 
 import marshal
 import time
-from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -97,8 +96,8 @@ class _Run:
     def hear(self, report: dict[str, Any] | None) -> None:
         if report is None:
             return
-        if "segments" in report:
-            self.assembler.add(report["thread"], marshal.loads(b64decode(report["segments"])))
+        if "attached" in report:
+            self.assembler.add(report["thread"], marshal.loads(report["attached"]))
             return
         self.state |= report
         if "fault" in report:

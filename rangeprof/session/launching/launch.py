@@ -1,6 +1,5 @@
 """Running a program with agents inside it, and hearing their reports."""
 
-import json
 import os
 import select
 import signal
@@ -12,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from ...engine.channel import Inbox
 from ..children import end_descendants, stop
 from . import booting, display
 from .target import Program
@@ -33,7 +33,7 @@ class Running:
         self._descendant: int | None = None  # a descriptor for it, if it is another
         self._awaited: list[int] | None = [] if native else None  # all that may yet be the one
         self._alive_at = time.monotonic()
-        self._unread = bytearray()
+        self._inbox = Inbox()
         self._interrupted = False
 
     @property
@@ -55,20 +55,17 @@ class Running:
         """Each report, and None whenever none is waiting, until the program has ended."""
         watched = [self._pipe]
         while True:
+            yield from map(self._heard, iter(self._inbox.take, None))
             ended = self._ended()  # before reading, so that none is missed
             if select.select(watched, [], [], 0 if ended else _POLL_S)[0]:
-                self._unread += (chunk := os.read(self._pipe, 1 << 16))
-                if b"\n" in chunk:
-                    *lines, self._unread = self._unread.split(b"\n")
-                    yield from map(self._heard, lines)
+                self._inbox.add(chunk := os.read(self._pipe, 1 << 16))
                 watched *= bool(chunk)
             elif ended:
                 return
             else:
                 yield None
 
-    def _heard(self, line: bytearray) -> dict[str, Any]:
-        report: dict[str, Any] = json.loads(line)
+    def _heard(self, report: dict[str, Any]) -> dict[str, Any]:
         with suppress(ProcessLookupError):
             if "guest" in report and self._awaited is not None:
                 self._awaited.append(os.pidfd_open(report["guest"]))
