@@ -11,7 +11,7 @@ from timing import RANGEPROF, Row, run, summary
 
 PROGRAM = str(Path(__file__).with_name("live_programs.py"))
 LIVE = *RANGEPROF, "live", "-o", "/dev/null"
-STARTS, TURNS = 2, 12
+STARTS, TURNS = 5, 12
 
 
 def per_range() -> list[list[str]]:
@@ -21,11 +21,16 @@ def per_range() -> list[list[str]]:
         "session": (sys.executable, PROGRAM, "ranges", "on"),
     }
     for way, words in ways.items():
-        costs = [json.loads(run(*words)) for _ in range(2)]
+        costs = [json.loads(run(*words)) for _ in range(STARTS)]
         for kind, title in ("range", "one after another"), ("apart", "with work between"):
             pairs = [(each["query"], each[kind]) for each in costs]
             rows.append([f"{way}: a range, {title}", "ctx.query", *summary(pairs, "µs")])
     return rows
+
+
+def latest() -> list[str]:
+    pairs = [tuple(json.loads(run(sys.executable, PROGRAM, "latest"))) for _ in range(STARTS)]
+    return ["session: a frame of 10 ranges, with `latest`", "ctx.query", *summary(pairs, "µs")]
 
 
 def _turn(process: "Popen[bytes]") -> float:
@@ -51,4 +56,5 @@ def demo() -> list[str]:
 
 def rows(folder: Path) -> Iterator[Row]:
     yield from per_range()
+    yield latest()
     yield demo()

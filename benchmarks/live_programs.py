@@ -1,4 +1,4 @@
-"""The programs that `live.py` times: `live_programs.py deferred` or `ranges [session]`."""
+"""What `live.py` times: `live_programs.py deferred`, `latest` or `ranges [session]`."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from timeit import timeit
 from typing import Any
 
 import moderngl
@@ -35,12 +36,39 @@ def deferred(ctx: moderngl.Context) -> None:
         print((time.perf_counter() - start) / FRAMES * 1e3, flush=True)
 
 
-def ranges(ctx: moderngl.Context) -> None:
-    """It prints what each way of timing a draw adds, in µs, with all its reading and sending."""
+def _small_draw(ctx: moderngl.Context) -> Callable[[], None]:
     ctx.framebuffer(ctx.texture((64, 64), 4)).use()
     triangle = ctx.vertex_array(ctx.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT), [])
     triangle.vertices = 3
-    draw, query = triangle.render, ctx.query(time=True)
+    return triangle.render
+
+
+def latest(ctx: moderngl.Context) -> None:
+    """It prints the µs of a frame that reads its own times: by queries, and from a session."""
+    draw, query, names = _small_draw(ctx), ctx.query(time=True), "abcdefghij"
+
+    def queried() -> None:
+        for _ in names:
+            with query:
+                draw()
+            assert query.elapsed >= 0
+
+    def ranged() -> None:
+        for name in names:
+            with rangeprof.range(name):
+                draw()
+        rangeprof.frame()
+        if frame := session.latest:
+            assert all(frame[name].gpu_time_ns >= 0 for name in names)
+
+    theirs = timeit(queried, number=1000)
+    with rangeprof.Session() as session:
+        print(json.dumps([1e3 * theirs, 1e3 * timeit(ranged, number=1000)]))
+
+
+def ranges(ctx: moderngl.Context) -> None:
+    """It prints what each way of timing a draw adds, in µs, with all its reading and sending."""
+    draw, query = _small_draw(ctx), ctx.query(time=True)
 
     def bare() -> None:
         for _ in range(RANGES):
@@ -94,7 +122,7 @@ def main(name: str, session: str = "") -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # cores differ by more than 2%
     if session:
         rangeprof.Session()
-    {"deferred": deferred, "ranges": ranges}[name](ctx)
+    {"deferred": deferred, "latest": latest, "ranges": ranges}[name](ctx)
 
 
 if __name__ == "__main__":
