@@ -1,7 +1,9 @@
 """All that is kept of a live run's frames, which stays the same size however long it goes on."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ from .series import Series
 
 MOST_ROWS = 10_000
 _SLOWEST, _RECENT_FRAMES, _RECENT_SPANS = 10, 300, 10_000
+_WAITING_SPANS = 200
 COUNTERS = {TIME: PORTABLE[TIME], CPU_TIME: CPU_COUNTER}
 COUNTERS |= {name: PORTABLE[name] for name in ("draws", "dispatches")}
 LIVE = {"matches_original": True, "passes": 0, "live": True}  # for a Profile's `replay`
@@ -43,10 +46,25 @@ class Batch(NamedTuple):
     whole: Callable[[int], Frame]
 
 
+def _joined(batches: list[Batch]) -> Batch:
+    firsts = list(accumulate((len(each.numbers) for each in batches), initial=0))
+
+    def whole(index: int) -> Frame:
+        owner = bisect_right(firsts, index) - 1
+        return batches[owner].whole(index - firsts[owner])
+
+    moved = (
+        b._replace(cell_frames=b.cell_frames + n) for b, n in zip(batches, firsts, strict=False)
+    )
+    *arrays, _ = zip(*moved, strict=True)
+    return Batch._make([*map(np.concatenate, arrays), whole])
+
+
 class History:
     def __init__(self, origin_ns: int) -> None:
         self.origin_ns, self._end_ns = origin_ns, origin_ns
-        self.frames = 0
+        self._counted = self._waiting_frames = self._waiting_spans = 0
+        self._waiting: list[Batch] = []
         self.notes: dict[str, None] = {}
         self._ids: dict[Path, int] = {(): 0}
         self._kinds = ["frame"]
@@ -57,8 +75,8 @@ class History:
         self._asked = self._gpu_totals.copy(), self._rows.frames.copy()
         self._series = [Series(name, "ns", origin_ns) for name in (FRAME_TIME, TIME, CPU_TIME)]
         self._slowest: list[Frame] = []
-        self._recent: deque[Batch] = deque()
-        self._recent_frames = self._recent_cells = 0
+        self._recent: deque[tuple[Batch, int, int]] = deque()  # with its frames and spans
+        self._recent_frames = self._recent_spans = 0
 
     def row(self, path: Path, kind: str) -> int:
         """Its number, or -1 if there is no room for another. Parents come first."""
@@ -73,7 +91,25 @@ class History:
         if len(self.notes) < 20:
             self.notes[text] = None
 
+    @property
+    def frames(self) -> int:
+        return self._counted + self._waiting_frames
+
     def add(self, batch: Batch) -> None:
+        """Small batches are counted together, since a session may bring one for each frame."""
+        frames, spans = len(batch.numbers), int(batch.cell_values[:, -1].sum())
+        self._keep_recent(batch, frames, spans)
+        self._waiting_frames += frames
+        self._waiting_spans += spans
+        self._waiting.append(batch)
+        if self._waiting_spans > _WAITING_SPANS:
+            self._count()
+
+    def _count(self) -> None:
+        batches, self._waiting, self._waiting_frames, self._waiting_spans = self._waiting, [], 0, 0
+        if not batches:
+            return
+        batch = _joined(batches)
         listed = batch.cell_rows >= 0
         rows, values = batch.cell_rows[listed], batch.cell_values[listed]
         self._rows.add(rows, batch.numbers[batch.cell_frames[listed]], values)
@@ -83,31 +119,35 @@ class History:
         columns = batch.lengths, *values[rows == 0, :2].T
         for series, column in zip(self._series, columns, strict=True):
             series.add(batch.starts, column)
-        self.frames += len(batch.numbers)
-        self._end_ns = max(self._end_ns, int(batch.starts[-1] + batch.lengths[-1]))
-        self._keep_whole(batch, np.maximum(*columns[:2]))
+        self._counted += len(batch.numbers)
+        self._end_ns = max(self._end_ns, int((batch.starts + batch.lengths).max()))
+        self._keep_slowest(batch, np.maximum(*columns[:2]))
 
-    def _keep_whole(self, batch: Batch, lengths: Ints) -> None:
-        slowest, recent = self._slowest, self._recent
+    def _keep_slowest(self, batch: Batch, lengths: Ints) -> None:
+        slowest = self._slowest
         for index in np.argsort(-lengths)[:_SLOWEST].tolist():
             if len(slowest) == _SLOWEST and lengths[index] <= slowest[-1].length_ns:
                 break
             slowest.append(batch.whole(index))
             slowest.sort(key=lambda frame: -frame.length_ns)
             del slowest[_SLOWEST:]
-        recent.append(batch)
-        self._recent_frames += len(batch.numbers)
-        self._recent_cells += int(batch.cell_values[:, -1].sum())
+
+    def _keep_recent(self, batch: Batch, frames: int, spans: int) -> None:
+        recent = self._recent
+        recent.append((batch, frames, spans))
+        self._recent_frames += frames
+        self._recent_spans += spans
         while len(recent) > 1:
-            frames, cells = len(recent[0].numbers), int(recent[0].cell_values[:, -1].sum())
-            if self._recent_frames - frames < _RECENT_FRAMES and self._recent_cells < _RECENT_SPANS:
+            _, frames, spans = recent[0]
+            if self._recent_frames - frames < _RECENT_FRAMES and self._recent_spans < _RECENT_SPANS:
                 break
             recent.popleft()
             self._recent_frames -= frames
-            self._recent_cells -= cells
+            self._recent_spans -= spans
 
     def since_last_asked(self) -> dict[Path, float]:
         """The mean GPU time of each row that has run since the last call."""
+        self._count()
         totals, frames = self._gpu_totals - self._asked[0], self._rows.frames - self._asked[1]
         self._asked = self._gpu_totals.copy(), self._rows.frames.copy()
         return {path: totals[i] / frames[i] for path, i in self._ids.items() if frames[i]}
@@ -115,11 +155,12 @@ class History:
     def last_frames(self, most: int) -> list[Frame]:
         frames: list[Frame] = []
         spans = 0
-        for batch in reversed(self._recent):
-            for index in reversed(range(len(batch.numbers))):
-                if len(frames) < most and spans < _RECENT_SPANS:
-                    frames.append(batch.whole(index))
-                    spans += len(frames[-1].spans)
+        for batch, size, _ in reversed(self._recent):
+            for index in reversed(range(size)):
+                if len(frames) == most or spans >= _RECENT_SPANS:
+                    return frames[::-1]
+                frames.append(batch.whole(index))
+                spans += len(frames[-1].spans)
         return frames[::-1]
 
     def _in_tree_order(self, most: int) -> list[Path]:
@@ -143,6 +184,7 @@ class History:
         glance: int | None = None,
     ) -> Profile:
         """There must have been a frame. A `glance` has so many rows, and few whole frames."""
+        self._count()
         paths = self._in_tree_order(glance or MOST_ROWS)
         rows, first = np.array([self._ids[path] for path in paths]), np.zeros(1, np.int64)
         *columns, occurrences = self._rows.samples(rows)

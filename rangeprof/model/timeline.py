@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .counters import Counter
@@ -64,7 +65,7 @@ class Frame:
     def cpu_time_ns(self) -> int:
         return self.spans[0].cpu_time_ns
 
-    @property
+    @cached_property
     def ranges(self) -> dict[Path, Times]:
         found: dict[Path, Times] = {}
         for path, gpu, cpu, *_ in self.spans:

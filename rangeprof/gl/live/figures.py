@@ -12,6 +12,7 @@ from .shapes import IDLE, PRODUCING, TRANSFERRING, Shape
 from .stretch import UNKNOWN, Stretch
 
 _GPU, _CPU, _DRAWS, _DISPATCHES, _BEHIND, _SWAPPING, _FAULTS = range(7)
+_NONE = np.array(None)
 
 
 class Cut(NamedTuple):
@@ -67,11 +68,8 @@ class Intervals:
         cpu, shapes = self._stretch.cpu, [cut.shape for cut in cuts]
         lengths, behind, own = cpu[last] - cpu[first], totals[:, _BEHIND], totals[:, _CPU]
         shown = totals[:, _SWAPPING] > np.maximum(0.2 * lengths, 1.1 * behind)
-        limits = np.select(
-            [shown & (np.maximum(own, behind) < 0.8 * lengths), behind > 0.9 * own],
-            [LIMITS.index(DISPLAY), LIMITS.index(GPU)],
-            LIMITS.index(CPU),
-        )
+        limits = np.where(behind > 0.9 * own, LIMITS.index(GPU), LIMITS.index(CPU))
+        limits[shown & (np.maximum(own, behind) < 0.8 * lengths)] = LIMITS.index(DISPLAY)
         rows, occurrences, sizes = np.concatenate([shape.rows for shape in shapes]).T
         frames = np.arange(len(cuts)).repeat([len(shape.rows) for shape in shapes])
         spans = (
@@ -105,7 +103,7 @@ class Intervals:
             *(self._sums[edges[:, 1], :_DRAWS] - self._sums[edges[:, 0], :_DRAWS]).T,
             *(cpu[edges] - origin_ns).T,
             *(
-                np.ma.array(gpu[at] - origin_ns, mask=first == beyond)
+                np.where(first == beyond, _NONE, gpu[at] - origin_ns)
                 for at in (working[first], working[beyond - 1] + 1)
             ),
         )
