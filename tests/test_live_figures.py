@@ -181,3 +181,19 @@ def test_a_damaged_timeline_is_refused(damage, tmp_path):
     (path := tmp_path / "damaged.json").write_text(json.dumps(document))
     with pytest.raises(rangeprof.InputError, match="is not a result"):
         rangeprof.load(path)
+
+
+@pytest.mark.parametrize(("size", "again"), [(1, 0), (7, 0), (7, 3)])
+def test_the_result_does_not_depend_on_how_segments_arrive(size, again):
+    segments = [
+        frame(n, name="ab"[n % 3 == 0], stamps=lambda t, n=n: [t[0], t[1] + 4 * MS + n * 37 % 250])
+        for n in range(250)
+    ]
+    whole, pieces = Assembler(START), Assembler(START)
+    whole.add(0, segments)
+    for start in range(0, 250, size):
+        pieces.add(0, segments[max(0, start - again) : start + size])
+    wanted, found = (each.profile(DEVICE, "paper", {}, []) for each in (whole, pieces))
+    assert (found.timeline.frames, len(found.timeline.slowest)) == (250, 10)
+    assert found.timeline == wanted.timeline
+    assert found.values("gpu_time_ns").tolist() == wanted.values("gpu_time_ns").tolist()
