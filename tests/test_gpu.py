@@ -172,7 +172,8 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
             time.sleep({pause_s})
     """)
     capture = captured("triangle")
-    alone = rangeprof.profile(capture, counters="gpu_time_ns")["triangle"].values["gpu_time_ns"]
+    alone = rangeprof.profile(capture, counters="shader")
+    assert not alone.replay["gpu_shared"]
     with subprocess.Popen([sys.executable, load], stdout=subprocess.PIPE) as other:
         try:
             other.stdout.readline()
@@ -180,11 +181,17 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
         finally:
             other.kill()
     values = profile["triangle"].values
-    print(alone, values, profile.notes, *profile.unavailable)
+    print(values, profile.notes, *profile.unavailable)
     assert values["fs_invocations"] == 512 * 512
     if pause_s:
-        assert values["pixel_threads"] == 512 * 512
-        assert values["gpu_time_ns"] == pytest.approx(alone, rel=0.03)
+        for name, true in alone["triangle"].values.items():
+            if name in values:
+                assert values[name] == pytest.approx(true, rel=0.03), name
+            else:
+                assert (profile.unavailable | profile["triangle"].missing)[
+                    name
+                ].code == "gpu-shared"
+        assert "gpu_time_ns" in values
         assert profile.replay["gpu_shared"]
     else:
         assert {profile.unavailable[n].code for n in ("pixel_threads", "gpu_time_ns")} == {

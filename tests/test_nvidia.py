@@ -9,8 +9,7 @@ from rangeprof import InputError
 from rangeprof.engine import planning
 from rangeprof.engine.layout import Layout, Row
 from rangeprof.model.counters import PORTABLE, PRESETS
-from rangeprof.model.errors import CannotMeasureError
-from rangeprof.nvidia import source
+from rangeprof.nvidia import decoding, source
 from rangeprof.nvidia.catalogue import Catalogue, catalogue
 from rangeprof.nvidia.formulas import CHIPS, Formula, check_name, formula
 from rangeprof.nvidia.nvperf import NvperfError
@@ -66,12 +65,12 @@ def decoded(name, rows_ns, windows, metrics):
     """`metrics` gives each metric's values from the lengths of the rows and the empty windows."""
     lengths = np.array([*rows_ns, *EMPTY_NS])
     values = {
-        source.WITNESS: lengths * 0,
+        decoding.WITNESS: lengths * 0,
         **{m: np.array(f(lengths), float) for m, f in metrics.items()},
     }
     counts = np.array([*windows, *[1] * len(EMPTY_NS)], float)
     sample = Sample(values, dict.fromkeys(values, lengths), counts, len(EMPTY_NS))
-    collected = source.decode([formula(catalogue("GH100"), name)], [sample])
+    collected = decoding.decode([formula(catalogue("GH100"), name)], [sample])
     return collected.samples[name][:, 0].tolist(), collected.missing[name]
 
 
@@ -101,27 +100,6 @@ def test_what_ticks_while_idle_is_taken_off():
 def test_a_counter_that_is_silent_while_idle_keeps_its_zeros():
     metrics = {"sm__threads_launched.sum": lambda ns: [3, 0, np.nan, *[0] * 6]}
     assert decoded("shader_threads", [1e5, 1e5, 0], [1, 1, 0], metrics) == ([3, 0, 0], {})
-
-
-def test_work_in_the_empty_windows_means_another_process(monkeypatch):
-    def sample(value, idle):
-        values = {source.WITNESS: np.array([value, idle, 0.0])}
-        return Sample(values, {source.WITNESS: np.array([9.0, 1, 5])}, np.ones(3), 2)
-
-    samples = iter([sample(99, 1), sample(5, 0), *[sample(99, 1)] * 15])
-    windows = SimpleNamespace(sample=lambda tick: next(samples), most_triggers=4)
-    monkeypatch.setattr(source, "Windows", lambda *args: windows)
-    monkeypatch.setattr(source.sampler, "_sampler", lambda *args, **values: 0)
-    hardware = source.HardwareSource(
-        0, catalogue("GH100"), SimpleNamespace(layout=Layout([Row((), "frame", [(0, 1)])], [0]))
-    )
-    hardware.probe("instructions")
-    (job,) = hardware.plan(["instructions"], 3)
-    collected = hardware.collect(job, None)
-    assert collected.samples["instructions"].tolist() == [[5]]
-    assert "in 8 of 9 samples" in collected.notes[0]
-    with pytest.raises(CannotMeasureError, match="gpu-shared"):
-        hardware.collect(job, None)
 
 
 def test_a_counter_that_cannot_be_scheduled_is_named_and_the_rest_are_planned(monkeypatch):

@@ -17,10 +17,11 @@ from ..model.reasons import Reason, reason
 from . import access, sampler, watchdog
 from . import device as nvml
 from .catalogue import catalogue
+from .decoding import decode
 from .formulas import Formula, formula
 from .nvperf import NvperfError, explain
 from .slots import WINDOWS, Slots
-from .source import decode, schedule
+from .source import schedule
 from .windows import EMPTY, Sample
 
 _LOADER = "CUDA"  # which serves OpenCL and Vulkan too, and needs no EGL
@@ -171,13 +172,14 @@ class RunSampler:
                 or kept.holder.keys() >= set(each.metrics())
             ]
             if complete:
-                part, name = decode([each], complete), each.counter.name
+                part, name = decode([each], complete, self._disturbed), each.counter.name
                 collected.samples |= part.samples
                 collected.missing[name] = part.missing[name] | gaps
                 collected.notes += part.notes
         if self._disturbed:
             collected.notes.append(
-                "Another process used the GPU now and then, and may have added to the figures."
+                "Another process used the GPU now and then, so hardware counters are given only "
+                "where the lowest of several runs agree. --repeat makes more runs."
             )
         return collected
 

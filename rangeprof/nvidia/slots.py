@@ -14,7 +14,7 @@ import numpy as np
 
 from . import sampler
 from .catalogue import Catalogue, Schedule
-from .source import WITNESS
+from .decoding import WITNESS
 from .windows import EMPTY
 
 WINDOWS = 512  # to one decoding
