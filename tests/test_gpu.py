@@ -172,12 +172,12 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
             time.sleep({pause_s})
     """)
     capture = captured("triangle")
-    alone = rangeprof.profile(capture, counters="shader")
+    alone = rangeprof.profile(capture, counters="shader,l2_bytes")
     assert not alone.replay["gpu_shared"]
     with subprocess.Popen([sys.executable, load], stdout=subprocess.PIPE) as other:
         try:
             other.stdout.readline()
-            profile = rangeprof.profile(capture, counters="shader")
+            profile = rangeprof.profile(capture, counters="shader,l2_bytes")
         finally:
             other.kill()
     values = profile["triangle"].values

@@ -26,7 +26,7 @@ class Workload(Protocol):
         """Run once after `restore`, calling back with the index of each boundary."""
 
     def occupy(self, seconds: float) -> None:
-        """Give the device other work for about so long, and do not wait for it."""
+        """Give the device other work for about so long, or with 0 the least, and do not wait."""
 
     def finish(self) -> None:
         """Wait until the device has done all that was submitted."""

@@ -131,6 +131,9 @@ class Windows:
 
         work.restore()
         with sampler.sampling(self._device, self._schedule, index) as trigger:
+            # Another process may have run while the sampler started. Switching back to our context
+            # would then add 2.9 MB of L2 traffic to the first window, on an H100.
+            work.occupy(0)
             work.run(at_boundary)
         triggers = len(stops) + len(EMPTY)
         # The GPU has mostly idled, and would drop its clock if it went on so while we decode.

@@ -29,11 +29,11 @@ class Filler:
         self._best_per_turn = 0.0
         self._undisturbed_per_turn = float("inf")
 
-    def queue(self, stamps: Sequence[int] = ()) -> None:
+    def queue(self, stamps: Sequence[int] = (), brief: bool = False) -> None:
         """With `PIECES` queries it runs in equal pieces, each after a timestamp."""
         gl = self._gl
         with using(gl, self._program):
-            gl.glUniform1ui(0, self._turns // (len(stamps) or 1))
+            gl.glUniform1ui(0, 1 if brief else self._turns // (len(stamps) or 1))
             for stamp in stamps or [0]:
                 if stamp:
                     gl.glQueryCounter(stamp, GL.TIMESTAMP)

@@ -40,8 +40,8 @@ class Frame:
 
     def occupy(self, seconds: float) -> None:
         if self.filler:
-            for _ in range(round(seconds * 1e9 / FILLER_NS)):
-                self.filler.queue()
+            for _ in range(round(seconds * 1e9 / FILLER_NS) if seconds else 1):
+                self.filler.queue(brief=not seconds)
             self.player.gl.glFlush()
 
     def finish(self) -> None:
