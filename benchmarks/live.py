@@ -42,7 +42,7 @@ def _turn(process: "Popen[bytes]") -> float:
 def demo() -> list[str]:
     """Both run at once and take turns, so that they meet the same machine."""
     pairs = []
-    for _ in range(STARTS):
+    for _ in range(3 * STARTS):  # a process can be 1% faster than its like for all its life
         with ExitStack() as running:
             bare, live = (
                 running.enter_context(
