@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .session.following.inprogram import Session
     from .session.following.sampling import Sampler
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "CannotMeasureError",
     "Comparison",

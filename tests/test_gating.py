@@ -207,7 +207,10 @@ def test_the_sampler_is_released_whatever_ends_a_pass(fault, nvidia):
         raise fault
 
     calls, layout = nvidia(), Layout([Row((), "frame", [(0, 1)])], [0])
-    hardware = access.source(NVIDIA, SimpleNamespace(layout=layout, restore=lambda: None, run=run))
+    hardware = access.source(
+        NVIDIA,
+        SimpleNamespace(layout=layout, restore=lambda: None, occupy=lambda seconds: None, run=run),
+    )
     with pytest.raises((KeyboardInterrupt, SystemExit, CannotMeasureError)):
         hardware.collect(hardware.plan(["instructions"], 1)[0], None)
     assert [call.rpartition("_")[2] for call in calls[-2:]] == ["StopSampling", "EndSession"]

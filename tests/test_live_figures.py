@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -197,3 +198,10 @@ def test_the_result_does_not_depend_on_how_segments_arrive(size, again):
     assert (found.timeline.frames, len(found.timeline.slowest)) == (250, 10)
     assert found.timeline == wanted.timeline
     assert found.values("gpu_time_ns").tolist() == wanted.values("gpu_time_ns").tolist()
+
+
+def test_a_released_result_opens_whole():
+    path = ROOT / "tests" / "released" / "deferred-live.json"
+    opened = rangeprof.load(path)
+    assert (opened.timeline.frames, opened["shadow"].values["draws"]) == (3, 59)
+    assert json.loads(result.dumps(opened)) == json.loads(path.read_text())
