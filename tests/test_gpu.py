@@ -177,7 +177,7 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
     with subprocess.Popen([sys.executable, load], stdout=subprocess.PIPE) as other:
         try:
             other.stdout.readline()
-            profile = rangeprof.profile(capture, counters="shader,l2_bytes")
+            profile = rangeprof.profile(capture, counters="shader,overview")
         finally:
             other.kill()
     values = profile["triangle"].values
@@ -192,7 +192,7 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
                     name
                 ].code == "gpu-shared"
         assert "gpu_time_ns" in values
-        assert profile.replay["gpu_shared"]
+        assert any("Another process" in note for note in profile.notes)
     else:
         assert {profile.unavailable[n].code for n in ("pixel_threads", "gpu_time_ns")} == {
             "gpu-shared"
