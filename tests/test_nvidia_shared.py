@@ -29,12 +29,14 @@ def sample(added=(0, 0, 0), idle=(0, 0, 0)):
 
 @pytest.fixture
 def collect(monkeypatch):
-    def run(*first, then=None):
+    def run(*first, then=None, disturbed=False):
         samples = chain(first, then or repeat(sample()))
         windows = SimpleNamespace(sample=lambda tick: next(samples), most_triggers=4)
         monkeypatch.setattr(source, "Windows", lambda *args: windows)
         monkeypatch.setattr(source.sampler, "_sampler", lambda *args, **values: 0)
-        frame = SimpleNamespace(layout=Layout([Row((), "frame", [(0, 1)])], [0]))
+        frame = SimpleNamespace(
+            layout=Layout([Row((), "frame", [(0, 1)])], [0]), disturbed=disturbed
+        )
         hardware = source.HardwareSource(0, catalogue("GH100"), frame)
         for name in NAMES:
             hardware.probe(name)
@@ -73,6 +75,10 @@ def test_counts_that_vary_get_more_samples_and_a_note(collect):
     collected = collect(*[sample(added=(0, 7000, 0))] * 2)
     assert (values(collected), collected.shared) == (OWN, False)
     assert "varied" in collected.notes[0]
+
+
+def test_a_process_that_only_the_timer_saw_is_outnumbered(collect):
+    assert values(collect(*[sample(added=(0, 0, 2900))] * 2, disturbed=True)) == OWN
 
 
 @pytest.mark.parametrize("quiet", [0, 1])

@@ -78,6 +78,7 @@ def columns(collected):
 def test_each_interval_gets_the_time_between_its_own_stamps(replay, clock):
     collected = timed(replay)
     assert (columns(collected), collected.notes, collected.shared) == ([clock.steps] * 3, [], False)
+    assert not replay.frame.disturbed
 
 
 def test_segments_without_work_add_no_time(replay, clock, monkeypatch):
@@ -157,6 +158,7 @@ def test_samples_that_another_process_disturbed_are_taken_again(replay, clock):
     collected = timed(replay, 5)
     assert (columns(collected), collected.shared) == ([clock.steps] * 5, True)
     assert "used the GPU around 2 of 7 timed replays" in collected.notes[0]
+    assert replay.frame.disturbed
 
 
 def test_times_are_withheld_while_another_process_keeps_the_gpu(replay, clock):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Workload(Protocol):
     """Work that can be run again and again from the same state."""
 
+    disturbed: bool  # another process took the device while this was timed
+
     @property
     def layout(self) -> Layout: ...
 

@@ -29,6 +29,7 @@ class _Launch:
     """A function that waits for its own work, as a workload."""
 
     layout = Layout([Row((), "frame", [(0, 1)])], [0])
+    disturbed = False
 
     def __init__(self, run: Callable[[], object]) -> None:
         self._run = run

@@ -115,7 +115,8 @@ class HardwareSource:
                             quiet.append(samples)
                             if self._keep and shared < len(quiet) < repeats:
                                 self._keep(len(quiet), partial(merge, quiet, shared))
-                        if shared or any(map(varied, zip(*quiet, strict=True))):
+                        seen = shared or self._workload.disturbed
+                        if seen or any(map(varied, zip(*quiet, strict=True))):
                             wanted = repeats + _MORE_IF_UNSURE
                 return merge(quiet, shared)
             except sampler.BufferFullError:

@@ -182,6 +182,7 @@ class Timer:
         if impossible := sum(each.impossible for each in tiers):
             notes.append(f"{impossible} of {len(losses)} replays had impossible times, left out.")
         if disturbed := (losses > DISTURBED).sum():
+            self._frame.disturbed = True
             notes.append(
                 f"Another process used the GPU around {disturbed} of {len(losses)} timed replays, "
                 f"for {losses.mean():.1%} of the time in all. Those were taken again."

@@ -21,7 +21,7 @@ class Frame:
         self, player: Player, layout: Layout, filler: Filler | None, trail: Trail | None = None
     ) -> None:
         self.player, self.layout, self.filler = player, layout, filler
-        self.trail = trail or Trail()
+        self.trail, self.disturbed = trail or Trail(), False
         self._intervals = [(player.ops[a:b], b) for a, b in pairwise(layout.boundaries)]
 
     def restore(self) -> None:
