@@ -17,11 +17,11 @@ def refuse():
     raise NvperfError("GPU_PeriodicSampler_CpuTrigger", 1)
 
 
-def sampler(tally, chip="GH100", noise=0, clears_at=None, at_window=(None, None)):
+def sampler(tally, chip="GH100", noise=0, noisy=math.inf, clears_at=None, at_window=(None, None)):
     """Every metric reads as the threads that have run, and is in the pass that its place says.
 
     Once `clears_at` threads have run, the driver keeps clearing memory. `at_window` is a
-    number of triggers, and what then happens.
+    number of triggers, and what then happens. `noise` is in the first `noisy` windows.
     """
     if not in_process("worker"):
         return
@@ -34,10 +34,11 @@ def sampler(tally, chip="GH100", noise=0, clears_at=None, at_window=(None, None)
         own, last = schedule.metrics[index :: schedule.passes], [-99, 0]
 
         def trigger():
-            if next(fired) == at_window[0]:
+            if (number := next(fired)) == at_window[0]:
                 at_window[1]()
             now = int.from_bytes(Path(tally).read_bytes(), "little"), time.monotonic_ns()
-            windows.append(dict.fromkeys(own, now[0] - last[0] + noise) | {"ns": now[1] - last[1]})
+            counted = now[0] - last[0] + noise * (number < noisy)
+            windows.append(dict.fromkeys(own, counted) | {"ns": now[1] - last[1]})
             if now[0] == last[0] == clears_at:
                 windows[-1] |= {metric: 1e9 for metric in own if "dram__bytes" in metric}
             last[:] = now

@@ -96,6 +96,15 @@ def test_memory_that_is_cleared_at_the_end_is_not_taken_for_idle_traffic(simulat
     assert profile[()].values["dram_write_bytes"] == TOTAL
 
 
+def test_a_named_counter_fails_on_a_shared_gpu_until_runs_agree(simulate):
+    words, bursty = ("same", "--counters", "instructions"), "noise=5, noisy=8"
+    done, profile, _ = simulate(*words, sampler=bursty)
+    assert (done.returncode, profile.unavailable["instructions"].code) == (3, "gpu-shared")
+    done, profile, _ = simulate(*words, "--repeat", 2, sampler=bursty)
+    assert (done.returncode, profile[()].values["instructions"]) == (0, TOTAL)
+    assert profile.replay["gpu_shared"]
+
+
 def test_a_gpu_that_is_never_idle_gives_no_counts(simulate):
     _, profile, _ = simulate("frames", sampler="noise=5")
     assert profile.unavailable["instructions"].code == "gpu-shared"

@@ -56,6 +56,9 @@ def assemble(
             values = np.where(impossible, np.nan, values)
             why = reason("impossible-value", "more than 100%")
             missing.update(dict.fromkeys(np.flatnonzero(impossible.any(axis=1)).tolist(), why))
+        if np.isnan(values).all() and (shared := reason("gpu-shared")) in missing.values():
+            unavailable[name] = shared
+            continue
         samples[name] = np.ma.masked_invalid(values)
         for row in np.flatnonzero(samples[name].count(axis=1) == 0).tolist():
             ranges[row].missing[name] = missing.get(row, reason("undefined"))
