@@ -184,6 +184,8 @@ def test_with_another_process_on_the_gpu_figures_are_right_or_marked(pause_s, ca
     print(values, profile.notes, *profile.unavailable)
     assert values["fs_invocations"] == 512 * 512
     if pause_s:
+        assert values["pixel_threads"] == 512 * 512
+        assert profile.replay["gpu_shared"]
         for name, true in alone["triangle"].values.items():
             if name in values:
                 assert values[name] == pytest.approx(true, rel=0.03), name
