@@ -4,6 +4,7 @@ import atexit
 import ctypes as ct
 import json
 import os
+import select
 import signal
 import sys
 import time
@@ -14,7 +15,6 @@ from threading import RLock
 from typing import Any, ClassVar
 
 _SWAPS_S = 0.25  # between reports that the program still swaps
-_PIPE_BUF = 4096  # a write of up to this size is never cut short
 
 
 def _sigint_ignored() -> bool:
@@ -96,7 +96,7 @@ class Channel:
             fields["attached"] = len(attached)
         self.said |= fields
         rest = memoryview(b"\n".join([json.dumps(fields).encode(), attached]))
-        whole = _undisturbed() if len(rest) > _PIPE_BUF else nullcontext()
+        whole = _undisturbed() if len(rest) > select.PIPE_BUF else nullcontext()
         with self._lock, whole, suppress(OSError):  # nobody is listening any more
             while rest:
                 rest = rest[os.write(self._pipe, rest) :]

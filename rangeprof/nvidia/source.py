@@ -113,15 +113,17 @@ class HardwareSource:
                             polluted += 1
                         else:
                             quiet.append(samples)
-                            if self._keep and shared < len(quiet) < repeats:
+                            if self._keep and len(quiet) < repeats:
                                 self._keep(len(quiet), partial(merge, quiet, shared))
-                        seen = shared or self._workload.disturbed
-                        if seen or any(map(varied, zip(*quiet, strict=True))):
+                        if len(quiet) == repeats and (shared or self._is_unsure(quiet)):
                             wanted = repeats + _MORE_IF_UNSURE
                 return merge(quiet, shared)
             except sampler.BufferFullError:
                 if (size := size * 4) > sampler.MOST_BUFFER_BYTES:
                     raise
+
+    def _is_unsure(self, quiet: list[list[Sample]]) -> bool:
+        return self._workload.disturbed or any(map(varied, zip(*quiet, strict=True)))
 
     def _merged(
         self, job: Job, tiers: list[list[int]], quiet: list[list[Sample]], shared: bool

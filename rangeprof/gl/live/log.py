@@ -37,13 +37,13 @@ class Log:
         cell.marked_count = self._count_at_end = cell.count & ~SEALED
         cell.stamps = cell.serial = cell.awake_traps = 0
         self._mark, self._cell = tape.mark(), ct.byref(cell)
-        self.objects: list[Object] = []  # one for each OBJECT mark of the segment
+        self._objects: list[Object] = []  # the cell points to it, so it is never replaced
         self._marked, self._seen = False, (cell.text, 0)  # a range in this frame, up to there
         self._unsent: list[tuple[bytes, bytes, list[Object], Batch, int]] = []
         self._began = self._deliver_at = monotonic_ns()
         self._uncollected = 0  # bytes of entries since the last delivery
         self.use(Clock())
-        cell.objects = id(self.objects)
+        cell.objects = id(self._objects)
 
     def use(self, clock: Clock, is_current: Callable[[], bool] | None = None) -> None:
         """After a cut. `is_current` is asked before stamps where no hook follows the contexts."""
@@ -64,7 +64,7 @@ class Log:
     def push(self, name: Object) -> None:
         if self._mark(self._cell, OBJECT):
             self._mark_with_help(OBJECT)
-        self.objects.append(name)
+        self._objects.append(name)
 
     def pop(self) -> None:
         if self._mark(self._cell, POP_RANGE):
@@ -128,7 +128,7 @@ class Log:
         if not self._stamps or self._mark(self._cell, code):
             self._mark_with_help(code, starts=True)
         if described:
-            self.objects.append(described)
+            self._objects.append(described)
 
     def stop(self, code: int) -> None:
         """Mark a point after which the GPU may idle."""
@@ -168,13 +168,13 @@ class Log:
     def new_frame(self) -> bool:
         """Whether a range was opened in the one before."""
         marked = self._is_marked()
-        self._marked, self._seen = False, (self.cell.text, len(self.objects))
+        self._marked, self._seen = False, (self.cell.text, len(self._objects))
         self._count_at_end = self.cell.count & ~SEALED
         return marked
 
     def _is_marked(self) -> bool:
         text, objects = self._seen
-        named = (type(each) is not tuple for each in islice(self.objects, objects, None))
+        named = (type(each) is not tuple for each in islice(self._objects, objects, None))
         return self._marked or self.cell.text > text or any(named)
 
     # Segments
@@ -186,13 +186,14 @@ class Log:
 
     def cut(self) -> None:
         """End the segment. There must have been no work since its last mark."""
-        cell, (entries, text), objects = self.cell, self._starts, self.objects[:]
+        cell, (entries, text) = self.cell, self._starts
         if cell.entry > entries:
+            objects = self._objects[:]
             written = self._entries[: cell.entry - entries], self._text[: cell.text - text]
             self._marked, self._seen = self._is_marked(), (text, 0)
             self._unsent.append((*written, objects, self.clock.cut(cell), monotonic_ns()))  # type: ignore[arg-type]
             self._uncollected += cell.entry - entries
-            cell.entry, cell.text, cell.serial, self.objects[:] = entries, text, 0, []
+            cell.entry, cell.text, cell.serial, self._objects[:] = entries, text, 0, []
         self.rest()
 
     @property
